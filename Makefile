@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+READY := .venv/ready
+
+export AWS_EC2_METADATA_DISABLED := true
+export CHECKPOINT_DISABLE := 1
+
+.PHONY: demo test test-fast lint format pins
+
+demo: $(READY)
+	PYTHONPATH=tests "$(BIN)/python" examples/demo.py
+
+test: lint
+	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-fast: lint
+	"$(BIN)/python" -m pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
+
+lint: $(READY)
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-logo
+
+format: $(READY)
+	"$(BIN)/ruff" check --fix-only
+	"$(BIN)/ruff" format
+
+# Renews the pinned versions. The file holds no URL, so it works with any index.
+pins: $(READY)
+	"$(BIN)/uv" pip compile --quiet --upgrade --universal --fork-strategy fewest --python-version 3.10 \
+		--no-header --no-annotate pyproject.toml --group dev -o requirements-dev.txt
+
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --no-deps -r requirements-dev.txt -e .
+	touch $@
