@@ -1,0 +1,19 @@
+"""Write a typed function, and Terraform's `data "external"` can read it."""
+
+from tfext.errors import SourceError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tfext.definition import source
+    from tfext.models import Query, Record
+
+__all__ = ["Query", "Record", "SourceError", "source"]
+
+_HOMES = {"Query": "tfext.models", "Record": "tfext.models", "source": "tfext.definition"}
+
+
+def __getattr__(name: str) -> object:
+    # On demand, because the supervisor and plain scripts run without pydantic.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tfext' has no attribute {name!r}")
+    return getattr(__import__(_HOMES[name], fromlist=[name]), name)

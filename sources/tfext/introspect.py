@@ -1,0 +1,70 @@
+"""What a build asks of a source without running it."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from tfext import limits, worker
+from tfext.entry import finish, locate
+from tfext.errors import SourceError
+from tfext.loading import load_sources
+from tfext.supervisor import WORKER_VARIABLE, supervise, write_all
+
+
+def _supervised(produce: Callable[[], bytes]) -> memoryview:
+    """Importing runs the author's code, which may print, hang or exit."""
+
+    def work() -> None:
+        worker.work(produce, authored=False)
+
+    if os.environ.pop(WORKER_VARIABLE, None):
+        work()
+    return worker.outcome(supervise(work, b"", limits.DEFAULT_TIMEOUT, "nothing: importing must be quick"))
+
+
+def print_descriptions(location: str) -> None:
+    def produce() -> bytes:
+        from tfext.describe import describe
+
+        return json.dumps([describe(source) for source in load_sources(location).values()]).encode()
+
+    write_all(1, _supervised(produce))
+
+
+def rehearse(manifest: dict[str, Any], entry: str, position: int) -> None:
+    """Loads a source's file, or all the built-ins, and makes each AWS client, with the network shut."""
+    first = manifest["sources"][position]
+
+    def produce() -> bytes:
+        sys.addaudithook(_refuse_network)
+        for source in manifest["sources"]:
+            if source["file"] == first["file"]:
+                load_sources(locate(source, entry))[source["name"]].query_type.model_rebuild()
+        if position == 0 and any(package["name"] == "botocore" for package in manifest["packages"]):
+            _make_clients(manifest["aws_services"])
+        return b""
+
+    finish(first["name"], lambda: write_all(1, _supervised(produce)))
+
+
+def _refuse_network(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        raise SourceError(
+            "It uses the network while it is imported. Move that call into the source's function."
+        )
+
+
+def _make_clients(services: list[str] | str) -> None:
+    import botocore.session
+
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ.update(
+        AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull, AWS_EC2_METADATA_DISABLED="true"
+    )
+    session = botocore.session.Session()
+    session.set_credentials("rehearsal", "rehearsal")
+    for service in {"sts", "sso", "sso-oidc", *([] if services == "all" else services)}:
+        session.create_client(service, "us-east-1")
