@@ -1,0 +1,52 @@
+"""The query fields that every AWS source shares."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tfext.errors import SourceError
+from tfext.models import NotEmpty, Query
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"expected {expected}")
+        return text
+
+    return AfterValidator(check)
+
+
+AccountId = Annotated[str, _matching(r"\d{12}", "an account ID of twelve digits, in quotes")]
+RoleArn = Annotated[
+    str, _matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "arn:PARTITION:iam::ACCOUNT:role/NAME")
+]
+
+
+class AwsQuery(Query):
+    """Which accounts and regions to read. A program never sees the provider block's settings."""
+
+    regions: Annotated[list[str] | None, NotEmpty()] = Field(
+        None, description="Regions to read. Default: the environment's or the profile's."
+    )
+    profile: Annotated[str | None, NotEmpty()] = Field(None, description="The AWS profile to start from.")
+    shared_config_file: Annotated[str | None, NotEmpty()] = Field(
+        None, description="The AWS config file to start from."
+    )
+    role_arns: Annotated[list[RoleArn] | None, NotEmpty()] = Field(
+        None, description="Read these roles' accounts instead, assuming each from the starting credentials."
+    )
+    external_id: Annotated[str | None, NotEmpty()] = Field(
+        None, description="The external ID to assume roles with."
+    )
+    allowed_account_ids: Annotated[list[AccountId] | None, NotEmpty()] = Field(
+        None, description="Fail rather than read any other account."
+    )
+    concurrency: int = Field(32, ge=1, le=256, description="How many accounts and regions to read at once.")
+
+    @model_validator(mode="after")
+    def _check_together(self) -> "AwsQuery":
+        if self.external_id and not self.role_arns:
+            raise SourceError("external_id is for assuming roles. Give role_arns too, or leave it out.")
+        return self

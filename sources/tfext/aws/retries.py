@@ -1,0 +1,72 @@
+"""When to send a request again, and which replies only look like success."""
+
+import json
+import random
+import threading
+from typing import Any
+
+from botocore.exceptions import SSLError
+from botocore.parsers import ResponseParserError
+from botocore.retries import standard
+
+from tfext import limits
+from tfext.errors import debug
+
+_TRANSIENT_ATTEMPTS = 4
+_LONGEST_PAUSE = 10
+_MARGIN_SECONDS = 1  # time to report the cause before the supervisor ends the run
+
+
+class Retries:
+    """Replaces botocore's policy, which counts attempts. Throttling is retried while there is time."""
+
+    def __init__(self, cancelled: threading.Event) -> None:
+        self._cancelled = cancelled
+        self._adapter = standard.RetryEventAdapter()
+        self._throttled = standard.ThrottledRetryableChecker()
+        self._transient = [standard.TransientRetryableChecker(), standard.ModeledRetryableChecker()]
+
+    def pause_before_retry(self, **event: Any) -> float | None:
+        error, operation = event["caught_exception"], event["operation"]
+        status = event["response"][0].status_code if event["response"] else None
+        context = self._adapter.create_retry_context(**event)
+        region = event["request_dict"]["context"].get("client_region")
+        outcome = f"{status} {context.get_error_code() or ''}" if status else type(error).__name__
+        debug(f"{operation.service_model.service_name} {operation.name} in {region}: {outcome}")
+
+        if status == 429 or self._throttled.is_retryable(context):
+            attempts = event["attempts"]
+        else:
+            # Counted apart from throttling, or a long throttled call could not survive one reset.
+            notes = event["request_dict"]["context"]
+            notes["tfext_failures"] = attempts = notes.get("tfext_failures", 0) + 1
+            if isinstance(error, SSLError) and "CERTIFICATE" in str(error):
+                return None
+            if attempts >= _TRANSIENT_ATTEMPTS or not any(c.is_retryable(context) for c in self._transient):
+                return None
+        pause = random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0 ** min(attempts, 10))
+        if self._cancelled.is_set() or pause + _MARGIN_SECONDS > limits.seconds_left():
+            return None
+        return pause
+
+
+def check_reply(operation_model: Any, response_dict: dict[str, Any], **_: Any) -> None:
+    """botocore reads cut-off JSON, an empty body or a proxy's HTML page as a page with nothing on it."""
+    output, body = operation_model.output_shape, response_dict["body"]
+    if response_dict["status_code"] != 200 or output is None or not isinstance(body, bytes):
+        return
+    payload = output.members.get(output.serialization.get("payload"))
+    if payload is not None and payload.type_name != "structure":
+        return
+    if not body.strip():
+        if operation_model.name.startswith(("List", "Describe")) and any(
+            "location" not in member.serialization for member in output.members.values()
+        ):
+            raise ResponseParserError("the reply was empty")
+    elif body.lstrip()[:14].lower().startswith((b"<html", b"<!doctype html")):
+        raise ResponseParserError("the reply was a web page, perhaps from a proxy")
+    elif "json" in operation_model.service_model.resolved_protocol:
+        try:
+            json.loads(body)
+        except ValueError:
+            raise ResponseParserError("the reply was not complete JSON") from None

@@ -1,0 +1,31 @@
+"""One account and region to read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfext.aws.accounts import Account
+from tfext.aws.paging import all_pages
+from tfext.aws.session import Session
+
+
+class Scope:
+    """What `fan_out` hands to its function: `account_id`, `region`, `partition`, and clients for them."""
+
+    def __init__(self, session: Session, account: Account, region: str, place: str) -> None:
+        self.account_id = account.id
+        self.partition = account.partition
+        self.region = region
+        self._session = session
+        self._credentials = account.credentials
+        self._place = place
+        self._clients: dict[str, Any] = {}
+
+    def client(self, service: str) -> Any:
+        """A boto3 client that retries throttling until the deadline."""
+        if service not in self._clients:
+            self._clients[service] = self._session.client(service, self.region, self._credentials)
+        return self._clients[service]
+
+    def pages(self, service: str, operation: str, /, **parameters: Any) -> Iterator[dict[str, Any]]:
+        """Every page of a listing. Fails if AWS signals more and it cannot be fetched."""
+        return all_pages(self._session.core, self.client(service), operation, parameters, self._place)

@@ -1,0 +1,83 @@
+"""One botocore session for the whole run, so that each service model is loaded once."""
+
+import os
+import threading
+from typing import Any
+
+import botocore.session
+from botocore.config import Config
+
+from tfext import limits
+from tfext.aws.query import AwsQuery
+from tfext.aws.retries import Retries, check_reply
+from tfext.errors import SourceError, keep_secret, suggest
+
+Credentials = dict[str, str]  # as keyword arguments of a client
+
+
+class Session:
+    def __init__(self, query: AwsQuery) -> None:
+        self.core: Any = _starting_session(query)
+        self.cancelled = threading.Event()
+        self.last_call = threading.local()
+        self._lock = threading.Lock()  # making a client is not thread-safe; using one is
+        self._retries = Retries(self.cancelled)
+        # Short enough for a silent endpoint to be retried and named before the deadline.
+        patience = max(1.0, min(60.0, limits.seconds_left() / 6))
+        self.core.set_default_client_config(
+            Config(
+                connect_timeout=min(10.0, patience),
+                read_timeout=patience,
+                max_pool_connections=query.concurrency,
+                retries={"mode": "standard", "total_max_attempts": 1},
+            )
+        )
+        # On the session, so that they also cover the clients that botocore makes to fetch credentials.
+        self.core.register("needs-retry", self._retries.pause_before_retry)
+        self.core.register("before-parse", check_reply)
+        self.core.register("provide-client-params", self._note_call)
+        self._boto3: Any = None
+
+    def client(self, service: str, region: str, credentials: Credentials) -> Any:
+        with self._lock:
+            if service == "s3" and self._boto3 is None:
+                import boto3  # slow to import, and adds to no other client
+
+                self._boto3 = boto3.Session(botocore_session=self.core)
+            return self.core.create_client(service, region_name=region, **credentials)
+
+    def hide_credentials(self) -> None:
+        """Also fetches them, so that a failure to do so is not blamed on the first call."""
+        if found := self.core.get_credentials():
+            keep_secret(*found.get_frozen_credentials()[:3])
+
+    def _note_call(self, model: Any, **_: Any) -> None:
+        if self.cancelled.is_set():
+            raise SourceError("Stopped, because reading another account or region failed.")
+        self.last_call.operation = model
+
+
+def _starting_session(query: AwsQuery) -> Any:
+    session = botocore.session.Session()
+    profile = query.profile
+    if query.shared_config_file:
+        path = os.path.expanduser(query.shared_config_file)
+        if not os.path.isfile(path):
+            raise SourceError(
+                'Query field "shared_config_file" names no file on this runner. '
+                "A relative path starts at the root module."
+            )
+        session.set_config_variable("config_file", path)
+        # Naming a profile stops keys in the environment from winning over the file.
+        profile = profile or session.get_config_variable("profile") or "default"
+    if profile:
+        if profile not in session.available_profiles:
+            raise SourceError(
+                'The AWS config has no such profile. Check the query field "profile". '
+                + suggest(profile, session.available_profiles)
+            )
+        session.set_config_variable("profile", profile)
+    # botocore does not read AWS_REGION, though Terraform and the AWS CLI do.
+    if region := os.environ.get("AWS_REGION"):
+        session.set_config_variable("region", region)
+    return session
