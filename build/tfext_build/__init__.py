@@ -1,0 +1,1 @@
+"""Makes archives. Internal: the public interface is the `tfext` command."""

@@ -1,0 +1,93 @@
+"""The zipapp's bytes, from its contents and back. Contents are never compressed."""
+
+import io
+import json
+import lzma
+import tempfile
+import zipfile
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tfext_build import launcher
+from tfext_build.errors import BuildError
+from tfext_build.files import File, Tree, cached_bytes, own_code, sha256, under
+
+FORMAT = 1
+SHEBANG = "/usr/bin/env python3"
+_EPOCH = (1980, 1, 1, 0, 0, 0)
+_LAUNCHER = "_tfext_launcher"
+
+
+def skeleton() -> Tree:
+    """shiv's zipapp around nothing, with our launcher as its main."""
+    from shiv.bootstrap.environment import Environment
+    from shiv.builder import create_archive
+
+    environment = Environment("1980-01-01 00:00:00", metadata.version("shiv"), reproducible=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        create_archive([], Path(scratch, "empty.pyz"), SHEBANG, f"{_LAUNCHER}:main", environment)
+        with zipfile.ZipFile(Path(scratch, "empty.pyz")) as zipped:
+            tree = {name.replace("\\", "/"): File(zipped.read(name)) for name in zipped.namelist()}
+    licence = next(file for file in metadata.files("shiv") or [] if file.name == "LICENSE")
+    tree["licenses/shiv/LICENSE"] = File(licence.read_binary())
+    return tree | under(f"{_LAUNCHER}/", own_code(Path(launcher.__file__).parent))
+
+
+def encode(contents: Tree) -> bytes:
+    """Sorted, with fixed times and modes, so that equal contents give equal bytes."""
+    packs = [path for path in contents if _is_pack(path)]
+    with ThreadPoolExecutor() as pool:
+        compressed = dict(zip(packs, pool.map(lambda path: _xz(contents[path].data), packs), strict=True))
+    buffer = io.BytesIO()
+    buffer.write(f"#!{SHEBANG}\n".encode())
+    with zipfile.ZipFile(buffer, "w") as zipped:
+        for path, file in sorted(contents.items()):
+            member = zipfile.ZipInfo(path, _EPOCH)
+            member.create_system = 3
+            member.external_attr = (0o100755 if file.executable else 0o100644) << 16
+            method = zipfile.ZIP_STORED if path.endswith((".xz", ".gz")) else zipfile.ZIP_DEFLATED
+            zipped.writestr(member, compressed.get(path, file.data), method, compresslevel=9)
+    return buffer.getvalue()
+
+
+def _is_pack(path: str) -> bool:
+    return path.startswith("targets/") and path.endswith(".xz")
+
+
+def _xz(data: bytes) -> bytes:
+    return cached_bytes(f"xz/{sha256(data)}", lambda: lzma.compress(data, preset=6))
+
+
+def read_contents(path: Path) -> Tree:
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            return {
+                member.filename: File(
+                    lzma.decompress(zipped.read(member))
+                    if _is_pack(member.filename)
+                    else zipped.read(member),
+                    bool(member.external_attr >> 16 & 0o100),
+                )
+                for member in zipped.infolist()
+            }
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError, EOFError) as error:
+        raise BuildError(f"{path} is damaged ({error}). Build it again.") from None
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise BuildError(f"There is no file {path}. Make it with `tfext build`.")
+    try:
+        with zipfile.ZipFile(path) as zipped:
+            manifest: dict[str, Any] = json.loads(zipped.read(launcher.MANIFEST))
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, OSError):
+        with path.open("rb") as file:
+            is_pointer = file.read(23) == b"version https://git-lfs"
+        fix = "It is a Git LFS pointer: run `git lfs pull`." if is_pointer else "Make it with `tfext build`."
+        raise BuildError(f"{path} is not a tfext archive, or it is damaged. {fix}") from None
+    if manifest["format"] > FORMAT:
+        raise BuildError(f"{path} was built by a newer tfext ({manifest['tfext']}). Upgrade tfext.")
+    return manifest

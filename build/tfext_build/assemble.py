@@ -1,0 +1,118 @@
+"""Everything that goes into an archive, with the manifest that describes it."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import tfext
+from tfext.catalog import BUILT_INS
+from tfext.describe import Description
+from tfext.errors import quote
+from tfext.version import VERSION
+from tfext_build import archive, launcher, scan
+from tfext_build.audit import audit
+from tfext_build.errors import BuildError
+from tfext_build.files import File, Tree, digest, own_code, under
+from tfext_build.inputs import Input
+from tfext_build.layout import lay_out
+from tfext_build.lock import Lock
+from tfext_build.prune import Pruned, prune
+from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS, Target
+
+Manifest = dict[str, Any]
+
+
+def assemble(
+    sources: list[tuple[Input, list[Description]]],
+    targets: list[Target],
+    lock: Lock,
+    services: set[str] | None,
+    xz: bool,
+) -> tuple[Tree, Manifest]:
+    inputs = [source for source, _ in sources]
+    authored = any(source.is_file for source in inputs) or any(
+        n.startswith("tzdata") for n in lock.requirements
+    )
+    pruned = {wheel.file: prune(wheel, services, authored) for wheel in lock.wheels}
+    own = under("site-packages/tfext/", _runtime(inputs))
+    for number, source in enumerate(inputs):
+        own |= under(f"sources/{number}/", source.files)
+
+    trees: dict[Target, Tree] = {}
+    native = any(not wheel.file.endswith("-any.whl") for wheel in lock.wheels)
+    for target in targets:
+        native |= audit(own, target, "the included files")
+        trees[target] = {}
+        for wheel in lock.wheels_for(target):
+            native |= audit(pruned[wheel.file].files, target, wheel.file)
+            trees[target] |= under("site-packages/", pruned[wheel.file].files)
+        trees[target] |= own
+    contents, platforms = lay_out(trees, native, lock.same_on_every_platform and not native, xz)
+    contents |= archive.skeleton()
+    packages, licences = _packages(lock, pruned)
+    contents |= licences
+
+    manifest: Manifest = {
+        "format": archive.FORMAT,
+        "tfext": VERSION,
+        "id": digest(contents),
+        "platforms": platforms,
+        "pythons": list(dict.fromkeys(target.python for target in targets)),
+        "buildable": {"platforms": list(PLATFORMS), "oldest_python": DEFAULT_PYTHONS[0]},
+        "sources": _entries(sources),
+        "aws_services": "all" if services is None else sorted(services),
+        "packages": packages,
+    }
+    contents[launcher.MANIFEST] = File(json.dumps(manifest, sort_keys=True, separators=(",", ":")).encode())
+    return contents, manifest
+
+
+def _runtime(inputs: list[Input]) -> Tree:
+    """The protocol, and of the packages below it only the modules in use."""
+    folder = Path(tfext.__path__[0])
+    code = own_code(folder)
+    modules = {
+        "tfext." + path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path for path in code
+    }
+    kept = {path for path in code if "/" not in path}
+    waiting = [name for source in inputs for name in source.imports]
+    for name in waiting:
+        if (path := modules.get(name)) and path not in kept:
+            kept.add(path)
+            waiting += [name.rpartition(".")[0], *scan.imports(scan.parse(folder / path))]
+    return {path: code[path] for path in kept}
+
+
+def _entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, Any]]:
+    entries: dict[str, dict[str, Any]] = {}
+    for number, (source, descriptions) in enumerate(sources):
+        file = f"sources/{number}/{Path(source.location).name}" if source.is_file else None
+        for description in descriptions:
+            if description["name"] in entries:
+                raise BuildError(
+                    f"Two sources are named {quote(description['name'])}. Give one another name=."
+                )
+            module = None if file else BUILT_INS[description["name"]].module
+            entries[description["name"]] = {**description, "file": file, "module": module}
+    return list(entries.values())
+
+
+def _packages(lock: Lock, pruned: dict[str, Pruned]) -> tuple[list[dict[str, Any]], Tree]:
+    shiv = {"name": "shiv", "version": metadata.version("shiv"), "license": "BSD-2-Clause"}
+    packages = {
+        "shiv": {**shiv, "license_files": ["licenses/shiv/LICENSE"], "changes": ["Only its bootstrap."]}
+    }
+    licences: Tree = {}
+    for wheel in lock.wheels:
+        label = f"{wheel.name}-{wheel.version}"
+        # Wheels of one version differ in the libraries that they bundle, so all their licences count.
+        licences = under(f"licenses/{label}/", pruned[wheel.file].licences) | licences
+        packages[label] = {
+            "name": wheel.name,
+            "version": wheel.version,
+            "license": pruned[wheel.file].licence_name,
+            "license_files": sorted(path for path in licences if path.startswith(f"licenses/{label}/")),
+            "changes": pruned[wheel.file].changes,
+        }
+    return [package for _, package in sorted(packages.items())], licences

@@ -1,0 +1,43 @@
+"""The first code that an archive runs. It is copied into each one as `_tfext_launcher`.
+
+Python 2.7 must be able to run this file and fit.py, hence the type comments.
+"""
+
+import json
+import os
+import sys
+
+from . import fit
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+MANIFEST = "tfext-manifest.json"
+
+
+def read_manifest():
+    # type: () -> tuple[str, dict[str, Any]]
+    loader = globals()["__loader__"]
+    text = loader.get_data(os.path.join(loader.archive, MANIFEST)).decode("utf-8")
+    return loader.archive, json.loads(text)
+
+
+def main():
+    # type: () -> None
+    archive, manifest = read_manifest()
+    target = fit.choose(manifest, fit.this_runner())
+    if target is None:
+        from . import elsewhere
+
+        elsewhere.hand_over(archive, manifest)
+    else:
+        from . import start
+
+        start.start(archive, manifest, target)
+
+
+def probe():
+    # type: () -> None
+    """Another interpreter calls this to ask whether this one fits."""
+    sys.stdout.write(json.dumps(fit.this_runner(thorough=True)))

@@ -1,0 +1,47 @@
+"""Starts a new archive once, before it replaces the old one."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from tfext_build.errors import BuildError
+from tfext_build.launcher.elsewhere import find_python
+
+_PROGRAM = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from _tfext_launcher import fit, read_manifest, start
+archive, manifest = read_manifest()
+entry = start.activate(archive, manifest, fit.choose(manifest, fit.this_runner()))
+from tfext.introspect import rehearse
+rehearse(manifest, entry, int(sys.argv[2]))
+"""
+
+
+def rehearse(data: bytes, manifest: dict[str, Any]) -> bool:
+    """False if no interpreter on this machine fits."""
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = Path(scratch, "new.pyz")
+        archive.write_bytes(data)
+        python, _ = find_python(str(archive), manifest, first=(sys.executable,))
+        if python is None:
+            return False
+        # Each file in its own process, as on a runner: two may have siblings of the same name.
+        first_of_each = {s["file"]: n for n, s in reversed(list(enumerate(manifest["sources"])))}
+        for position in first_of_each.values():
+            done = subprocess.run(
+                [python, "-I", "-S", "-c", _PROGRAM, archive, json.dumps(position)],
+                env={**os.environ, "TFEXT_CACHE": str(Path(scratch, "cache"))},
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+            if done.returncode:
+                reason = done.stderr.decode(errors="replace")
+                raise BuildError(f"The new archive does not start, so it was not written.\n{reason}")
+    return True

@@ -1,0 +1,124 @@
+"""A build from top to bottom: read, lock, install, prune, audit, rehearse, write."""
+
+import functools
+import zipfile
+from dataclasses import dataclass, field
+
+from tfext.errors import listing
+from tfext_build import archive, host, scan
+from tfext_build.assemble import Manifest, assemble
+from tfext_build.errors import BuildError
+from tfext_build.files import Tree, write_atomically
+from tfext_build.host import Report
+from tfext_build.index import Index
+from tfext_build.inputs import Input, read_input
+from tfext_build.launcher import MANIFEST, fit
+from tfext_build.lock import Lock, read_lock
+from tfext_build.rehearse import rehearse
+from tfext_build.requirements import parse_needs
+from tfext_build.services import choose_services
+from tfext_build.settings import Settings
+from tfext_build.targets import DEFAULT_PLATFORMS, DEFAULT_PYTHONS, Target, make_targets
+
+
+@dataclass
+class Built:
+    contents: Tree
+    manifest: Manifest
+    lock: Lock
+    notes: list[str] = field(default_factory=list)
+
+
+def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
+    """Nothing is written until everything else has succeeded."""
+    _check_output(settings)
+    built = _prepare(settings, report, upgrade)
+    report("Compressing (slow only the first time)")
+    data = archive.encode(built.contents)
+    report("Starting it once")
+    if not rehearse(data, built.manifest):
+        built.notes.append(_not_covered(built.manifest))
+    write_atomically(settings.lock_path, built.lock.encode())
+    write_atomically(settings.output, data, 0o777)
+    return built
+
+
+def check(settings: Settings, report: Report) -> list[str]:
+    """The reasons why the archive is out of date."""
+    if not settings.output.is_file():
+        return ["it does not exist"]
+    built = _prepare(settings, report, upgrade=False)
+    try:
+        found = archive.read_contents(settings.output)
+    except BuildError:
+        return ["it is damaged"]
+    reasons = []
+    if changed := sorted(
+        p for p in found.keys() | built.contents.keys() if found.get(p) != built.contents.get(p)
+    ):
+        changed.sort(key=lambda path: not path.startswith("sources/"))
+        reasons.append(f"these differ: {listing([p for p in changed if p != MANIFEST] or changed, 4)}")
+    if (stored := read_lock(settings.lock_path)) and stored.encode() != built.lock.encode():
+        reasons.append("its lock is for other requirements or targets")
+    return reasons
+
+
+def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
+    inputs = list(
+        {i.location: i for i in (read_input(s, settings.folder) for s in settings.sources)}.values()
+    )
+    targets = _targets(settings, inputs)
+    needs = parse_needs(
+        [*(r for source in inputs for r in source.requirements), *settings.requirements], settings.folder
+    )
+    index = Index(settings.wheels)
+    lock = host.install(needs, targets, index, None if upgrade else read_lock(settings.lock_path), report)
+
+    report("Reading the sources")
+    path = functools.cache(lambda: host.environment(needs, index, report, lock))
+    sources = [(source, host.descriptions(source, path)) for source in inputs]
+    services, why_all = choose_services(inputs, settings.aws_services, lock)
+
+    report("Pruning and auditing")
+    built = Built(*assemble(sources, targets, lock, services, settings.xz), lock)
+    if why_all:
+        built.notes.append(f"It keeps every AWS service, because {why_all}. Name them with --aws-service.")
+    return built
+
+
+def _targets(settings: Settings, inputs: list[Input]) -> list[Target]:
+    def refusing(python: str) -> Input | None:
+        patches = (f"{python}.0", f"{python}.99")
+        return next((i for i in inputs if not any(map(i.requires_python.contains, patches))), None)
+
+    pythons = settings.pythons or [p for p in DEFAULT_PYTHONS if not refusing(p)] or DEFAULT_PYTHONS
+    targets = make_targets(settings.targets or DEFAULT_PLATFORMS, pythons, settings.glibc)
+    for target in targets:
+        if source := refusing(target.python):
+            raise BuildError(
+                f"{source.location} requires Python {source.requires_python}, which leaves out "
+                f"{target.python}. Change requires-python or --python."
+            )
+    for path in (path for source in inputs for path in source.modules):
+        scan.parse(path, oldest_python=fit.numbers(targets[0].python)[1])
+    return targets
+
+
+def _check_output(settings: Settings) -> None:
+    output = settings.output
+    if output.is_dir():
+        raise BuildError(f"{output} is a folder. Name a file, like {output / 'sources.pyz'}.")
+    if output.is_file() and output.suffix != ".pyz" and output.stat().st_size:
+        is_ours = zipfile.is_zipfile(output) and zipfile.Path(output, MANIFEST).exists()
+        if not is_ours:
+            raise BuildError(f"{output} is not an archive, so it was left alone. Choose another name.")
+
+
+def _not_covered(manifest: Manifest) -> str:
+    runner = fit.this_runner()
+    wrong_platform = fit.obstacle(manifest, runner) == "platform"
+    flag = f"--target {runner['platform']}" if wrong_platform else f"--python {runner['python']}"
+    return (
+        f"It does not cover this machine ({runner['platform']}, Python {runner['python']}), "
+        f"so it was not started. To use it here too, add {flag}."
+    )

@@ -1,0 +1,50 @@
+"""TOML as people save it, with errors that name the file and the nearest key."""
+
+import sys
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tfext.errors import quote, suggest
+from tfext_build.errors import BuildError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+T = TypeVar("T", bound="Table")
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, alias_generator=lambda name: name.replace("_", "-")
+    )
+
+
+def parse(text: str, origin: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise BuildError(f"{origin} is not valid TOML: {error}.") from None
+
+
+def read_table(model: type[T], table: object, origin: str) -> T:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        # An unknown key first: it is usually the reason why another is missing.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    key = str(problem["loc"][0]) if problem["loc"] else ""
+    if problem["type"] == "extra_forbidden":
+        known = [field.alias or name for name, field in model.model_fields.items()]
+        raise BuildError(f"{origin}: unknown key {quote(key)}. {suggest(key, known)}")
+    if problem["type"] == "missing":
+        raise BuildError(f"{origin}: the key {quote(key)} is required.")
+    hint = {
+        "string_type": "takes text in quotes",
+        "list_type": "takes a list in square brackets",
+        "bool_type": "takes true or false, without quotes",
+        "model_type": "must be a table",
+    }.get(problem["type"], f"is wrong: {problem['msg']}")
+    raise BuildError(f"{origin}: {quote(key) if key else 'it'} {hint}.")

@@ -1,0 +1,1 @@
+"""The `tfext` command: one file for each subcommand."""

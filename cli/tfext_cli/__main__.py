@@ -1,0 +1,3 @@
+from tfext_cli.main import main
+
+main()

@@ -1,0 +1,80 @@
+"""tfext build"""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tfext_cli import terminal
+from tfext_cli.options import dependency_options
+
+if TYPE_CHECKING:
+    from tfext_build.settings import Settings
+
+
+@click.command("build")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.pyz", help="The archive to write."
+)
+@click.option(
+    "--target", "targets", multiple=True, metavar="PLATFORM", help="Default: linux-x86_64 and macos-arm64."
+)
+@click.option("--python", "pythons", multiple=True, metavar="VERSION", help="Default: 3.10 to 3.15.")
+@dependency_options
+@click.option(
+    "--aws-service", "aws_services", multiple=True, metavar="NAME", help="An AWS service to keep, or all."
+)
+@click.option("--glibc", metavar="VERSION", help="The oldest glibc on Linux runners. Default: 2.17.")
+@click.option("--no-xz", "no_xz", is_flag=True, help="Larger, but starts on a Python without lzma.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the archive is out of date.")
+def command(sources: tuple[str, ...], check: bool, upgrade: bool, no_xz: bool, **flags: Any) -> None:
+    """Build sources into one archive.
+
+    A SOURCE is a built-in's name or a .py file. With none, builds every archive in tfext.toml.
+    """
+    from tfext_build.settings import Settings
+
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value} | (
+        {"xz": False} if no_xz else {}
+    )
+    if check and upgrade:
+        raise click.UsageError("--check writes nothing, so it cannot --upgrade.")
+    if not sources or "output" not in given:
+        raise click.UsageError("Name the sources and the archive: tfext build SOURCE... -o FILE.pyz")
+    archives = [Settings(sources=sources, **given)]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    if check:
+        sys.exit(max(_check(settings) for settings in archives))
+    for settings in archives:
+        _build(settings, upgrade)
+
+
+def _build(settings: "Settings", upgrade: bool) -> None:
+    from tfext_build import hcl, steps
+
+    with terminal.progress() as report:
+        built = steps.build(settings, report, upgrade)
+    manifest = built.manifest
+    terminal.say(f"Built {settings.output} ({terminal.size(settings.output.stat().st_size)})")
+    terminal.say(f"Runs on {terminal.coverage(manifest['platforms'], manifest['pythons'])}")
+    for note in built.notes:
+        terminal.say(note)
+    terminal.say(f"Commit it with {settings.lock_path.name}, and paste this into your configuration:")
+    for source in manifest["sources"]:
+        terminal.say("\n" + hcl.snippet(settings.output, source).rstrip())
+
+
+def _check(settings: "Settings") -> int:
+    from tfext_build import steps
+
+    with terminal.progress() as report:
+        reasons = steps.check(settings, report)
+    if reasons:
+        terminal.say(f"{settings.output} is out of date: {'; '.join(reasons)}.", err=True)
+        terminal.say("Run the same command without --check, and commit what it writes.", err=True)
+        return 1
+    terminal.say(f"{settings.output} is up to date.")
+    return 0
