@@ -1,0 +1,90 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from rigs import environment, tools
+from rigs.archives import CLOUDFRONT, build
+from rigs.aws import local_aws
+from rigs.wheels import wheelhouse
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(tools.MissingTool) and os.environ.get("CI") != "true":
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), item.location[1], str(call.excinfo.value))
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sealed_off(tmp_path_factory):
+    environment.scrub()
+    os.environ.update(
+        PIP_CONFIG_FILE=os.devnull,
+        PIP_NO_INDEX="1",
+        UV_NO_CONFIG="1",
+        UV_CACHE_DIR=str(tools.HOME / "uv-cache"),
+        TFEXT_BUILD_CACHE=str(tools.HOME / "build-cache"),
+        TFEXT_CACHE=str(tmp_path_factory.mktemp("runner") / "cache"),
+    )
+
+
+@pytest.fixture(scope="session")
+def real_wheels(_sealed_off):
+    """Lets builds find boto3 and pydantic."""
+    os.environ["PIP_FIND_LINKS"] = str(wheelhouse())
+    return wheelhouse()
+
+
+@pytest.fixture(scope="session")
+def built_once(real_wheels, tmp_path_factory):
+    """Makes an archive that all test workers share."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "archives"
+
+    def built(name, *arguments):
+        with tools.exclusive(f"archive-{name}"):
+            return folder / name if (folder / name).exists() else build(folder / name, *arguments)
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def cdn(built_once):
+    """The README's archive, with every default."""
+    return built_once("cdn.pyz", CLOUDFRONT)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def _moto(_sealed_off):
+    with local_aws() as aws:
+        yield aws
+
+
+@pytest.fixture
+def aws(_moto, monkeypatch):
+    _moto.reset()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", _moto.url)
+    return _moto
+
+
+@pytest.fixture
+def example(tmp_path):
+    """Copies a folder of examples/ to where it can be changed."""
+    examples = os.path.join(os.path.dirname(__file__), "..", "examples")
+    leftovers = shutil.ignore_patterns(".terraform*", "*.tfstate*", "*.pyz*", "__pycache__")
+    return lambda name: shutil.copytree(os.path.join(examples, name), tmp_path / name, ignore=leftovers)

@@ -1,0 +1,98 @@
+"""Starting, watching and ending the processes of a test."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+
+def run(*command, env=None, **options):
+    """A variable set to None in `env` is removed."""
+    options.setdefault("timeout", 300)
+    if "stdin" not in options:
+        options.setdefault("input", "")
+    return subprocess.run(
+        [str(word) for word in command],
+        env=environment(env),
+        capture_output=True,
+        encoding="utf-8",
+        **options,
+    )
+
+
+def environment(changes):
+    return {
+        name: str(value) for name, value in {**os.environ, **(changes or {})}.items() if value is not None
+    }
+
+
+def succeeds(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def result_of(done):
+    assert succeeds(done).stderr == ""
+    return json.loads(done.stdout)
+
+
+def failure_of(done):
+    """The message of a run that failed as promised: no result, no traceback, ten lines at most."""
+    assert (done.returncode, done.stdout) == (1, ""), done.stdout[:500] + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    message = [line for line in done.stderr.splitlines() if not line.endswith("...")]  # less progress lines
+    assert 0 < len(message) <= 10, done.stderr
+    return done.stderr
+
+
+TFEXT = [os.path.join(os.path.dirname(sys.executable), "tfext")]
+
+
+def tfext(*arguments, **options):
+    return run(*TFEXT, *arguments, **options)
+
+
+def run_archive(archive, *arguments, python=sys.executable, flags=("-I", "-S"), query=None, **options):
+    return run(python, *flags, archive, *arguments, input=json.dumps(query or {}), **options)
+
+
+def wait_until(condition, what, seconds=60):
+    give_up = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(pid):
+    state = run("ps", "-o", "stat=", "-p", pid).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def background(*command, env=None, **options):
+    for stream in ("stdin", "stdout", "stderr"):
+        options.setdefault(stream, subprocess.DEVNULL)
+    with subprocess.Popen([str(word) for word in command], env=environment(env), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                process.kill()

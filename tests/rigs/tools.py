@@ -1,0 +1,101 @@
+"""Fetches the real programs that the tests and the demo run, once, into a folder outside the checkout."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+HOME = Path(os.environ.get("TFEXT_TEST_TOOLS") or Path.home() / ".cache" / "tfext-test-tools")
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+# Tests scrub the environment; package managers need the proxies and mirrors of the real one.
+_ENVIRONMENT = dict(os.environ)
+
+CONDA = {
+    "terraform": ["terraform=1.15.5"],
+    "terraform-1.5": ["terraform=1.5.7"],
+    "opentofu": ["opentofu=1.11.5"],
+    "providers": ["terraform-provider-external=2.4.0", "terraform-provider-local=2.9.0"],
+    "provider-aws": ["terraform-provider-aws=6.46.0"],
+    **{f"python-{version}": [f"python={version}"] for version in ["3.8", *PYTHONS]},
+    "actionlint": ["actionlint"],
+    "compose": ["docker-compose"],
+    "glibc-2.17": ["sysroot_linux-64=2.17"],
+    "arm64": ["--platform", "linux-aarch64", "python=3.12", "sysroot_linux-aarch64"],
+    "kubernetes": ["kubernetes-server=1.34.3", "etcd"],
+}
+
+
+class MissingTool(Exception):
+    """Skips the test that needs the tool, or fails it under CI=true."""
+
+
+@contextlib.contextmanager
+def exclusive(name):
+    """Parallel test workers must not make the same thing at the same time."""
+    HOME.mkdir(parents=True, exist_ok=True)
+    with open(HOME / f"{name}.lock", "w") as lock:
+        if os.name == "posix":
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def fetch(*command, **options):
+    done = subprocess.run(
+        command, env={**_ENVIRONMENT, **options.pop("env", {})}, capture_output=True, text=True, **options
+    )
+    if done.returncode:
+        raise MissingTool(f"{command[0]} failed: {(done.stdout + done.stderr)[-800:]}")
+    return done.stdout
+
+
+def made_once(name, make, recipe=""):
+    """The folder that `make(folder)` filled, made again when its recipe changes."""
+    folder, stamp = HOME / name, HOME / f"{name}.done"
+    with exclusive(name):
+        if not (folder.exists() and stamp.exists() and stamp.read_text() == recipe):
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            stamp.write_text(recipe)
+    return folder
+
+
+def conda(name):
+    def create(folder):
+        micromamba = shutil.which("micromamba", path=_ENVIRONMENT.get("PATH"))
+        if not micromamba:
+            raise MissingTool(f"{name} comes from conda-forge, and micromamba is not on PATH")
+        with exclusive("micromamba"):
+            fetch(micromamba, "create", "-y", "-q", "-p", str(folder), "-c", "conda-forge", *CONDA[name])
+
+    return made_once(name, create, " ".join(CONDA[name]))
+
+
+def debian(program, package):
+    """The path of a program, after installing the Debian package that holds it if need be."""
+    path = _ENVIRONMENT.get("PATH", "") + ":/usr/sbin:/sbin"
+    with exclusive("apt"):
+        if not shutil.which(program, path=path):
+            if not shutil.which("apt-get", path=path) or os.geteuid() != 0:
+                raise MissingTool(f"{program} is missing: install Debian's {package}, or run as root")
+            fetch("apt-get", "update", "-q")
+            quiet = {"DEBIAN_FRONTEND": "noninteractive"}
+            fetch("apt-get", "install", "-qy", "--no-install-recommends", package, env=quiet)
+    return shutil.which(program, path=path)
+
+
+def python(version):
+    """An interpreter with no packages but pip."""
+    prefix = conda(f"python-{version}")
+    return str(prefix / "python.exe" if os.name == "nt" else prefix / "bin" / f"python{version}")
+
+
+if __name__ == "__main__":
+    for tool in sys.argv[1:] or CONDA:
+        try:
+            print(conda(tool), flush=True)
+        except MissingTool as missing:
+            print(f"{tool}: {missing}", file=sys.stderr)

@@ -1,0 +1,56 @@
+"""Wheels for builds that need no index: the real ones, fetched once, and tiny ones made on the spot."""
+
+import base64
+import hashlib
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+from rigs import tools
+
+PROJECT = Path(__file__).resolve().parents[2]
+_FETCH = """
+import pathlib, re, sys, urllib.request
+from tfext.catalog import BUILT_INS, RUNTIME_REQUIREMENT
+from tfext_build import index, requirements, resolve, targets
+
+wanted = [RUNTIME_REQUIREMENT, *(r for source in BUILT_INS.values() for r in source.requirements)]
+everywhere = targets.make_targets(list(targets.PLATFORMS), targets.DEFAULT_PYTHONS, "2.17")
+pins = re.findall(r"(?m)^([\\w-]+)==(\\S+)", pathlib.Path(sys.argv[2]).read_text())
+for download in resolve.resolve(requirements.parse_needs(wanted), everywhere, index.Index(), pins)[1]:
+    urllib.request.urlretrieve(download.url, pathlib.Path(sys.argv[1], download.file))
+"""
+
+
+def wheelhouse():
+    """What the built-in sources need on every target, at the versions that the project pins."""
+    pins = PROJECT / "requirements-dev.txt"
+
+    def fetch(folder):
+        folder.mkdir()
+        tools.fetch(sys.executable, "-c", _FETCH, str(folder), str(pins))
+
+    requirements = re.findall(r'"[\w-]+[<>=][^"]*"', (PROJECT / "sources/tfext/catalog.py").read_text())
+    return tools.made_once("wheelhouse", fetch, pins.read_text() + " ".join(requirements))
+
+
+def make_wheel(folder, name, version="1.0", tag="py3-none-any", files=None, requires=(), headers=""):
+    files = {f"{name}.py": f"VERSION = {version!r}\n"} if files is None else dict(files)
+    info = f"{name}-{version}.dist-info"
+    needs = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    files[f"{info}/METADATA"] = (
+        f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nLicense: MIT\n{needs}{headers}"
+    )
+    files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: test\nRoot-Is-Purelib: true\nTag: {tag}\n"
+    files[f"{info}/LICENSE"] = f"The licence of {name}.\n"
+    Path(folder).mkdir(exist_ok=True, parents=True)
+    path, record = Path(folder, f"{name}-{version}-{tag}.whl"), ""
+    with zipfile.ZipFile(path, "w") as wheel:
+        for member, content in files.items():
+            data = content.encode() if isinstance(content, str) else content
+            wheel.writestr(zipfile.ZipInfo(member), data)
+            digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+            record += f"{member},sha256={digest},{len(data)}\n"
+        wheel.writestr(zipfile.ZipInfo(f"{info}/RECORD"), record + f"{info}/RECORD,,\n")
+    return path
