@@ -6,6 +6,7 @@ import lzma
 import tempfile
 import zipfile
 import zlib
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
@@ -91,3 +92,24 @@ def read_manifest(path: Path) -> dict[str, Any]:
     if manifest["format"] > FORMAT:
         raise BuildError(f"{path} was built by a newer tfext ({manifest['tfext']}). Upgrade tfext.")
     return manifest
+
+
+def stored_sizes(path: Path) -> dict[str, int]:
+    """The compressed size of each package and platform, largest first."""
+    sizes: Counter[str] = Counter()
+    with zipfile.ZipFile(path) as zipped:
+        for member in zipped.infolist():
+            top, _, rest = member.filename.partition("/")
+            name = rest.partition("/")[0]
+            if top == "targets":
+                part = (
+                    f"only for {name.rpartition('.')[0]}"
+                    if not name.startswith("any.")
+                    else "only for some Pythons"
+                )
+            elif top == "site-packages" and not name.endswith(".dist-info"):
+                part = name.removesuffix(".py")
+            else:
+                part = top if top in ("sources", "licenses") else "launcher and metadata"
+            sizes[part] += member.compress_size
+    return dict(sizes.most_common())

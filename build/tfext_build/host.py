@@ -15,28 +15,10 @@ from tfext_build.errors import BuildError
 from tfext_build.files import build_cache, sha256, write_atomically
 from tfext_build.index import Index
 from tfext_build.inputs import Input
+from tfext_build.install import Report, install
 from tfext_build.lock import Lock, read_lock
 from tfext_build.requirements import Need, parse_needs
-from tfext_build.resolve import Download, resolve
-from tfext_build.targets import Target, host_target
-
-Report = Callable[[str], None]
-
-
-def install(
-    needs: list[Need], targets: list[Target], index: Index, lock: Lock | None, report: Report
-) -> Lock:
-    """A lock that answers the needs, keeping the versions of `lock`, with all its wheels at hand."""
-    known: list[Download] = []
-    if not (lock and lock.answers(needs, targets)):
-        report("Resolving dependencies")
-        lock, known = resolve(
-            needs, targets, index, [(w.name, w.version) for w in lock.wheels] if lock else []
-        )
-    if missing := wheels.missing_wheels(lock):
-        report(f"Fetching {len(missing)} wheels")
-        wheels.fetch(missing, needs, targets, index, known)
-    return lock
+from tfext_build.targets import host_target
 
 
 def environment(
@@ -69,6 +51,7 @@ def command(action: str, source: Input, name: str | None, path: list[str]) -> li
         "location": source.location,
         "name": name,
         "path": path,
+        "bytecode": str(build_cache() / "bytecode") if source.is_file else None,
         "tfext": tfext.__path__[0],
     }
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("host_main.py")), json.dumps(request)]

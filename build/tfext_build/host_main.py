@@ -9,6 +9,7 @@ import sys
 def main() -> None:
     request = json.loads(sys.argv.pop(1))
     sys.path += request["path"]
+    sys.pycache_prefix = request["bytecode"]  # leaves the author's folder as it was
     # By location, since the folder that holds tfext may hold packages that the source did not declare.
     spec = importlib.util.spec_from_file_location("tfext", os.path.join(request["tfext"], "__init__.py"))
     assert spec

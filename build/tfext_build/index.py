@@ -33,15 +33,20 @@ class UvFailed(BuildError):
 
 
 class Index:
-    """With `wheels`, that folder is the only place that packages come from."""
+    """`wheels` replaces the index with a folder. `compiled` adds one, for wheels that are made here."""
 
-    def __init__(self, wheels: Path | None = None) -> None:
+    def __init__(self, wheels: Path | None = None, compiled: Path | None = None) -> None:
         if wheels and not wheels.is_dir():
             raise BuildError(f"The wheel folder {quote(wheels)} does not exist.")
         self.wheels = wheels
+        self.compiled = compiled
 
     def uv(self, command: str, *arguments: str | Path) -> None:
         environment, options = self._settings()
+        if self.compiled and self.compiled.is_dir():
+            # As flags, all of them, because one flag would replace the variable's folders.
+            for place in [str(self.compiled.absolute()), *environment.get("UV_FIND_LINKS", "").split(",")]:
+                options += ["--find-links", place] if place else []
         fixed = ["--quiet", "--color", "never", "--no-python-downloads", "--python", sys.executable]
         debug(f"uv pip {command} {' '.join(map(str, arguments))}")
         done = subprocess.run(

@@ -39,6 +39,12 @@ class Package:
     downloads: list[Download]
 
 
+class NoWheel(BuildError):
+    def __init__(self, message: str, target: Target) -> None:
+        super().__init__(message)
+        self.target = target
+
+
 def resolve(
     needs: list[Need], targets: list[Target], index: Index, keep: Pins = ()
 ) -> tuple[Lock, list[Download]]:
@@ -119,9 +125,10 @@ def _no_wheel(target: Target, reason: str, index: Index) -> BuildError:
         if target.glibc == DEFAULT_GLIBC:
             ways.append("If its wheels need a newer glibc and your runners have it, add --glibc 2.28.")
         ways.append("Allow another version, or compile a wheel with Dockerfile.build.")
-    return BuildError(
+    return NoWheel(
         f"No set of wheels fits {target.platform} with Python {target.python}.\n{shorten(reason, 500)}\n"
-        + "\n".join(f"- {way}" for way in ways)
+        + "\n".join(f"- {way}" for way in ways),
+        target,
     )
 
 

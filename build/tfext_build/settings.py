@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from tfext_build.targets import DEFAULT_GLIBC
 
@@ -17,7 +18,10 @@ class Settings:
     aws_services: tuple[str, ...] = ()
     glibc: str = DEFAULT_GLIBC
     wheels: Path | None = None
+    compile: Path | None = None
     xz: bool = True
+
+    PATHS: ClassVar = ("output", "wheels", "compile")
 
     @property
     def lock_path(self) -> Path:

@@ -9,9 +9,9 @@ from tfext_build import archive, host, scan
 from tfext_build.assemble import Manifest, assemble
 from tfext_build.errors import BuildError
 from tfext_build.files import Tree, write_atomically
-from tfext_build.host import Report
 from tfext_build.index import Index
 from tfext_build.inputs import Input, read_input
+from tfext_build.install import Report, install
 from tfext_build.launcher import MANIFEST, fit
 from tfext_build.lock import Lock, read_lock
 from tfext_build.rehearse import rehearse
@@ -71,8 +71,8 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     needs = parse_needs(
         [*(r for source in inputs for r in source.requirements), *settings.requirements], settings.folder
     )
-    index = Index(settings.wheels)
-    lock = host.install(needs, targets, index, None if upgrade else read_lock(settings.lock_path), report)
+    index = Index(settings.wheels, settings.compile)
+    lock = install(needs, targets, index, None if upgrade else read_lock(settings.lock_path), report)
 
     report("Reading the sources")
     path = functools.cache(lambda: host.environment(needs, index, report, lock))

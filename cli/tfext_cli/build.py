@@ -1,5 +1,7 @@
 """tfext build"""
 
+import dataclasses
+import os
 import signal
 import sys
 from pathlib import Path
@@ -28,6 +30,12 @@ if TYPE_CHECKING:
     "--aws-service", "aws_services", multiple=True, metavar="NAME", help="An AWS service to keep, or all."
 )
 @click.option("--glibc", metavar="VERSION", help="The oldest glibc on Linux runners. Default: 2.17.")
+@click.option(
+    "--compile",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Compile dependencies that have no wheel, and keep their wheels here.",
+)
 @click.option("--no-xz", "no_xz", is_flag=True, help="Larger, but starts on a Python without lzma.")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the archive is out of date.")
 def command(sources: tuple[str, ...], check: bool, upgrade: bool, no_xz: bool, **flags: Any) -> None:
@@ -35,21 +43,34 @@ def command(sources: tuple[str, ...], check: bool, upgrade: bool, no_xz: bool, *
 
     A SOURCE is a built-in's name or a .py file. With none, builds every archive in tfext.toml.
     """
-    from tfext_build.settings import Settings
-
     given: dict[str, Any] = {name: value for name, value in flags.items() if value} | (
         {"xz": False} if no_xz else {}
     )
     if check and upgrade:
         raise click.UsageError("--check writes nothing, so it cannot --upgrade.")
-    if not sources or "output" not in given:
-        raise click.UsageError("Name the sources and the archive: tfext build SOURCE... -o FILE.pyz")
-    archives = [Settings(sources=sources, **given)]
+    archives = _archives(sources, given)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
     if check:
-        sys.exit(max(_check(settings) for settings in archives))
+        sys.exit(max([_check(settings) for settings in archives]))
     for settings in archives:
         _build(settings, upgrade)
+
+
+def _archives(sources: tuple[str, ...], given: dict[str, Any]) -> "list[Settings]":
+    from tfext_build.config import find_config, read_config
+    from tfext_build.settings import Settings
+
+    if sources and "output" in given:
+        archives = [Settings(sources=sources, **given)]
+    elif sources or "output" in given or not (config := find_config()):
+        raise click.UsageError("Give both SOURCE... and -o FILE.pyz, or neither and write a tfext.toml.")
+    elif given.keys() - {"wheels", "compile"}:
+        raise click.UsageError(f"Put that flag in {config}, so that every build of its archives has it.")
+    else:  # where wheels come from is this machine's business
+        archives = [dataclasses.replace(settings, **given) for settings in read_config(config)]
+    if folder := os.environ.get("TFEXT_COMPILE"):  # Dockerfile.build sets it
+        archives = [dataclasses.replace(s, compile=s.compile or s.folder / folder) for s in archives]
+    return archives
 
 
 def _build(settings: "Settings", upgrade: bool) -> None:
@@ -59,7 +80,7 @@ def _build(settings: "Settings", upgrade: bool) -> None:
         built = steps.build(settings, report, upgrade)
     manifest = built.manifest
     terminal.say(f"Built {settings.output} ({terminal.size(settings.output.stat().st_size)})")
-    terminal.say(f"Runs on {terminal.coverage(manifest['platforms'], manifest['pythons'])}")
+    terminal.say(f"Runs on {terminal.coverage(manifest)}")
     for note in built.notes:
         terminal.say(note)
     terminal.say(f"Commit it with {settings.lock_path.name}, and paste this into your configuration:")

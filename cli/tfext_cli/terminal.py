@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import click
 
@@ -47,6 +48,7 @@ def size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 100_000 else f"{count / 1e3:.1f} kB"
 
 
-def coverage(platforms: Iterable[str], pythons: Iterable[str]) -> str:
-    names = ", ".join("every platform" if name == "any" else name for name in platforms)
-    return f"{names}; Python {', '.join(pythons)}"
+def coverage(manifest: dict[str, Any]) -> str:
+    from tfext_build.launcher.elsewhere import covered_platforms
+
+    return f"{covered_platforms(manifest)}; Python {', '.join(manifest['pythons'])}"

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import os
 import sys
 import threading
@@ -21,8 +22,7 @@ def work(produce: Callable[[], bytes], *, authored: bool) -> None:
     """`authored` code gets Python's whole shutdown, for its atexit handlers and unflushed files."""
     channel, pid = os.dup(1), os.getpid()
     os.dup2(2, 1)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = text_stream(1, "backslashreplace"), text_stream(2, "backslashreplace")
     try:
         kind, body = _RESULT, produce()
     except BaseException as error:
@@ -37,6 +37,11 @@ def work(produce: Callable[[], bytes], *, authored: bool) -> None:
         os._exit(0)
     leave_threads_behind(0)
     raise SystemExit(0)
+
+
+def text_stream(descriptor: int, errors: str) -> io.TextIOWrapper:
+    """UTF-8 whatever the locale, and new, because the old stream remembers what the descriptor used to be."""
+    return open(descriptor, "w", buffering=1, encoding="utf-8", errors=errors, closefd=False)
 
 
 def outcome(finished: Finished) -> memoryview:
@@ -61,7 +66,6 @@ def leave_threads_behind(status: int) -> None:
         time.sleep(_THREAD_GRACE_SECONDS)
         if any(not t.daemon and t is not threading.main_thread() for t in threading.enumerate()):
             import atexit
-            import io
 
             atexit._run_exitfuncs()
             gc.unfreeze()

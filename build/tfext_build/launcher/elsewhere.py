@@ -80,18 +80,23 @@ def _python(runner):
     return " ".join(word for word in words if word)
 
 
-def explain(manifest, runner, tried):
-    # type: (dict[str, Any], dict[str, Any], list[str]) -> list[str]
-    libc = "glibc " + runner["glibc"] if runner["glibc"] else "musl" if "alpine" in runner["platform"] else ""
+def covered_platforms(manifest):
+    # type: (dict[str, Any]) -> str
     covered = [
         "every platform"
         if name == "any"
         else name + (" (glibc %s+)" % part["glibc"] if part["glibc"] else "")
         for name, part in sorted(manifest["platforms"].items())
     ]
+    return ", ".join(covered)
+
+
+def explain(manifest, runner, tried):
+    # type: (dict[str, Any], dict[str, Any], list[str]) -> list[str]
+    libc = "glibc " + runner["glibc"] if runner["glibc"] else "musl" if "alpine" in runner["platform"] else ""
     lines = [
         "Found:  %s on %s%s" % (_python(runner), runner["platform"], " (%s)" % libc if libc else ""),
-        "Covers: Python %s on %s" % (", ".join(manifest["pythons"]), ", ".join(covered)),
+        "Covers: Python %s on %s" % (", ".join(manifest["pythons"]), covered_platforms(manifest)),
     ]
     if tried:
         lines.append("Also tried: " + ", ".join(tried[:4]))

@@ -7,6 +7,7 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
+_CS_GNU_LIBC_VERSION = 2  # Python 2.7 has no name for it
 _CPUS = {"amd64": "x86_64", "aarch64": "arm64"}
 
 
@@ -41,7 +42,7 @@ def _glibc():
     # type: () -> str | None
     # platform.libc_ver() reads the executable, and does not identify musl.
     try:
-        return (os.confstr("CS_GNU_LIBC_VERSION") or "").split()[1]
+        return (os.confstr(_CS_GNU_LIBC_VERSION) or "").split()[1]
     except (ValueError, OSError, IndexError):
         return None
 
