@@ -63,6 +63,16 @@ def cdn(built_once):
     return built_once("cdn.pyz", CLOUDFRONT)
 
 
+@pytest.fixture(scope="session")
+def probe(built_once):
+    """An archive for Linux that reports where and how it ran."""
+    source = os.path.join(os.path.dirname(__file__), "rigs", "probe.py")
+    platforms = ["--target", "linux-x86_64", "--target", "linux-arm64"]
+    return built_once(
+        "probe.pyz", source, *platforms, "--python", "3.11", "--python", "3.12", "--python", "3.13"
+    )
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

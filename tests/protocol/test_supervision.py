@@ -143,3 +143,9 @@ def test_a_result_over_the_limit_is_refused(program):
 
 def test_a_large_result_arrives_whole(program):
     assert len(json.loads(run(*program("return {'big': 'é' * 5_000_000}")).stdout)["big"]) == 5_000_000
+
+
+def test_stdout_may_be_a_file(program, here):
+    with open("result.json", "w") as file:
+        subprocess.run(program("print('noise')", "return {'a': 1}"), input=b"", stdout=file, check=True)
+    assert (here / "result.json").read_text() == '{"a":"1"}\n'

@@ -18,7 +18,7 @@ CONDA = {
     "opentofu": ["opentofu=1.11.5"],
     "providers": ["terraform-provider-external=2.4.0", "terraform-provider-local=2.9.0"],
     "provider-aws": ["terraform-provider-aws=6.46.0"],
-    **{f"python-{version}": [f"python={version}"] for version in ["3.8", *PYTHONS]},
+    **{f"python-{version}": [f"python={version}"] for version in ["2.7", "3.6", "3.8", *PYTHONS]},
     "actionlint": ["actionlint"],
     "compose": ["docker-compose"],
     "glibc-2.17": ["sysroot_linux-64=2.17"],
