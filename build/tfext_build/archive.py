@@ -78,6 +78,11 @@ def read_contents(path: Path) -> Tree:
         raise BuildError(f"{path} is damaged ({error}). Build it again.") from None
 
 
+def is_archive(argument: str) -> bool:
+    """As opposed to a source file or a built-in's name."""
+    return argument.endswith(".pyz") or (not argument.endswith(".py") and zipfile.is_zipfile(argument))
+
+
 def read_manifest(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise BuildError(f"There is no file {path}. Make it with `tfext build`.")

@@ -95,6 +95,10 @@ def _entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, A
                 )
             module = None if file else BUILT_INS[description["name"]].module
             entries[description["name"]] = {**description, "file": file, "module": module}
+            if source.is_script:
+                own = {path.partition("/")[0].removesuffix(".py") for path in source.files}
+                needed = set(scan.certain_imports(next(iter(source.modules.values())))) - own
+                entries[description["name"]] |= {"script": True, "imports": sorted(needed)}
     return list(entries.values())
 
 

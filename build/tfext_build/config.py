@@ -22,6 +22,7 @@ class _Archive(toml.Table):
     pythons: list[str] = Field([], min_length=1)
     requirements: list[str] = Field([], alias="with")
     aws_services: list[str] = []
+    modules: bool = False
     glibc: str = DEFAULT_GLIBC
     wheels: str | None = None
     compile: str | None = None

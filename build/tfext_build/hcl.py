@@ -1,8 +1,9 @@
 """Text as HCL."""
 
+import itertools
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -30,17 +31,43 @@ def label(name: str) -> str:
     return word if word[:1].isalpha() else f"_{word}"
 
 
-def snippet(output: Path, source: dict[str, Any]) -> str:
-    """A data block to paste into a configuration in the current folder, or else beside the archive."""
+def attributes(values: dict[str, str], depth: int) -> str:
+    """Aligned as `terraform fmt` does: in runs, which a value of several lines interrupts."""
+    lines = []
+    for is_long, group in itertools.groupby(values.items(), lambda pair: "\n" in pair[1]):
+        run = list(group)
+        width = 0 if is_long else max(len(name) for name, _ in run)
+        lines += [f"{'  ' * depth}{name:<{width}} = {value}\n" for name, value in run]
+    return "".join(lines)
+
+
+def _path_to(output: Path) -> PurePosixPath:
+    """From a configuration in the current folder, or else from one beside the archive."""
     inside = output.absolute().is_relative_to(Path.cwd()) and ".." not in output.parts
-    path = Path(os.path.relpath(output)).as_posix() if inside else output.name
-    program = f'["python3", "-I", "-S", "${{path.module}}/{escape(path)}", {string(source["name"])}]'
-    required = ", ".join(f'{string(f["name"])} = "..."' for f in source["query"] if f["required"])
-    arguments = f"  program = {program}\n" + (f"  query   = {{ {required} }}\n" if required else "")
+    return PurePosixPath(Path(os.path.relpath(output)).as_posix() if inside else output.name)
+
+
+def _required(source: dict[str, Any]) -> list[str]:
+    return [field["name"] for field in source["query"] if field["required"]]
+
+
+def module_snippet(output: Path, source: dict[str, Any]) -> str:
+    folder = _path_to(output).with_name(source["name"])
+    arguments = {"source": string(f"./{folder}"), **dict.fromkeys(_required(source), '"..."')}
+    return f'module "{label(source["name"])}" {{\n{attributes(arguments, 1)}}}\n'
+
+
+def snippet(output: Path, source: dict[str, Any]) -> str:
+    name = "" if source.get("script") else f", {string(source['name'])}"
+    arguments = {
+        "program": f'["python3", "-I", "-S", "${{path.module}}/{escape(str(_path_to(output)))}"{name}]'
+    }
+    if required := _required(source):
+        arguments["query"] = "{ " + ", ".join(f'{string(field)} = "..."' for field in required) + " }"
     message = string(f"{source['name']} returned nothing. Check its credentials and filters.")
     return f"""\
 data "external" "{label(source["name"])}" {{
-{arguments}
+{attributes(arguments, 1)}
   lifecycle {{
     postcondition {{
       condition     = length(self.result) > 0

@@ -1,5 +1,6 @@
 """Runs a source on this machine, in a cached environment that holds only what it declares."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -7,18 +8,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 import tfext
-from tfext.catalog import BOTO3, RUNTIME_REQUIREMENT
+from tfext.catalog import BOTO3, BUILT_INS, RUNTIME_REQUIREMENT
 from tfext.describe import Description, describe
 from tfext.loading import load_sources
-from tfext_build import wheels
+from tfext_build.config import find_config, read_config
 from tfext_build.errors import BuildError
 from tfext_build.files import build_cache, sha256, write_atomically
 from tfext_build.index import Index
 from tfext_build.inputs import Input
-from tfext_build.install import Report, install
+from tfext_build.install import Report, fetch_locked, install
 from tfext_build.lock import Lock, read_lock
 from tfext_build.requirements import Need, parse_needs
+from tfext_build.settings import Settings
 from tfext_build.targets import host_target
+from tfext_build.wheels import folder_of
 
 
 def environment(
@@ -26,7 +29,12 @@ def environment(
 ) -> list[str]:
     """The folders to import from. They come from `locked`, an archive's lock, if it covers this machine."""
     target = host_target()
-    if locked and str(target) in locked.targets:
+    if (
+        locked
+        and str(target) in locked.targets
+        and {need.recorded for need in needs} <= {*locked.requirements}
+    ):
+        fetch_locked(locked, needs, target, index, report)
         lock = locked
     else:
         pins = [wheel.sha256 for wheel in locked.wheels] if locked else []
@@ -34,22 +42,40 @@ def environment(
         path = build_cache() / "environments" / f"{sha256(question)}.lock"
         lock = install(needs, [target], index, None if upgrade else read_lock(path) or locked, report)
         write_atomically(path, lock.encode())
-    return [str(wheels.folder_of(wheel)) for wheel in lock.wheels_for(target)]
+    return [str(folder_of(wheel)) for wheel in lock.wheels_for(target)]
 
 
 def environment_for(
-    source: Input, extra: tuple[str, ...], index: Index, report: Report, upgrade: bool
+    source: Input, report: Report, requirements: tuple[str, ...], wheels: Path | None, upgrade: bool
 ) -> list[str]:
-    if not source.is_file and not extra and set(source.requirements) <= {BOTO3, RUNTIME_REQUIREMENT}:
+    """For running a source by itself. If tfext.toml lists it, it gets the packages of that archive."""
+    if not source.is_file and not requirements and set(source.requirements) <= {BOTO3, RUNTIME_REQUIREMENT}:
         return [folder for folder in sys.path[1:] if Path(folder).is_dir()]  # tfext's own dependencies
-    return environment(parse_needs([*source.requirements, *extra]), index, report, upgrade=upgrade)
+    needs = parse_needs([*source.requirements, *requirements])
+    listed = _archive_listing(source)
+    if listed is None:
+        return environment(needs, Index(wheels), report, upgrade=upgrade)
+    needs = sorted({*needs, *parse_needs(listed.requirements, listed.folder)})
+    index = Index(wheels or listed.wheels, listed.compile)
+    return environment(needs, index, report, None if upgrade else read_lock(listed.lock_path), upgrade)
 
 
-def command(action: str, source: Input, name: str | None, path: list[str]) -> list[str]:
+def _archive_listing(source: Input) -> Settings | None:
+    config = find_config() if source.is_file else None
+    for settings in read_config(config) if config else []:
+        if Path(source.location).resolve() in [
+            (settings.folder / name).resolve() for name in settings.sources
+        ]:
+            return settings
+    return None
+
+
+def command(action: str, source: Input, arguments: list[str], path: list[str]) -> list[str]:
     request = {
         "action": action,
         "location": source.location,
-        "name": name,
+        "script": source.is_script,
+        "arguments": arguments,
         "path": path,
         "bytecode": str(build_cache() / "bytecode") if source.is_file else None,
         "tfext": tfext.__path__[0],
@@ -57,11 +83,23 @@ def command(action: str, source: Input, name: str | None, path: list[str]) -> li
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("host_main.py")), json.dumps(request)]
 
 
+def built_in_descriptions() -> list[Description]:
+    return [describe(load_sources(built_in.module)[name]) for name, built_in in BUILT_INS.items()]
+
+
 def descriptions(source: Input, path: Callable[[], list[str]]) -> list[Description]:
     if not source.is_file:
         return [describe(found) for found in load_sources(source.location).values()]
+    if source.is_script:  # importing it would run it
+        about = ast.get_docstring(next(iter(source.modules.values()))) or ""
+        name = Path(source.location).stem
+        return [
+            Description(
+                name=name, description=about, key=None, permissions=[], query=[], returns={"kind": "any"}
+            )
+        ]
     done = subprocess.run(
-        command("describe", source, None, path()), stdin=subprocess.DEVNULL, capture_output=True, check=False
+        command("describe", source, [], path()), stdin=subprocess.DEVNULL, capture_output=True, check=False
     )
     if done.returncode:
         raise BuildError(done.stderr.decode(errors="replace"))

@@ -21,14 +21,27 @@ def main() -> None:
             import site
 
             site.addsitedir(folder)
-    from tfext import entry, introspect
+    from tfext import entry
 
-    location, name = request["location"], request["name"]
-    actions = {
-        "serve": lambda: entry.serve(location, name),
-        "describe": lambda: introspect.print_descriptions(location),
-    }
-    entry.finish(name or os.path.basename(location), actions[request["action"]])
+    location, arguments, is_script = request["location"], request["arguments"], request["script"]
+
+    def act() -> None:
+        if request["action"] == "describe":
+            from tfext.introspect import print_descriptions
+
+            print_descriptions(location)
+        elif request["action"] == "debug":
+            from pathlib import Path
+
+            from tfext.debugger import debug
+
+            debug(location, arguments, is_script, Path(sys.argv[1]))
+        elif is_script:
+            entry.serve_script(location, arguments)
+        else:
+            entry.serve(location, next(iter(arguments), None))
+
+    entry.finish(arguments[0] if arguments and not is_script else os.path.basename(location), act)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ class Settings:
     pythons: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     aws_services: tuple[str, ...] = ()
+    modules: bool = False
     glibc: str = DEFAULT_GLIBC
     wheels: Path | None = None
     compile: Path | None = None

@@ -14,6 +14,7 @@ from tfext_build.inputs import Input, read_input
 from tfext_build.install import Report, install
 from tfext_build.launcher import MANIFEST, fit
 from tfext_build.lock import Lock, read_lock
+from tfext_build.module_files import Changes, apply_changes, module_changes
 from tfext_build.rehearse import rehearse
 from tfext_build.requirements import parse_needs
 from tfext_build.services import choose_services
@@ -33,6 +34,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
     """Nothing is written until everything else has succeeded."""
     _check_output(settings)
     built = _prepare(settings, report, upgrade)
+    modules = _module_changes(settings, built)
     report("Compressing (slow only the first time)")
     data = archive.encode(built.contents)
     report("Starting it once")
@@ -40,6 +42,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
         built.notes.append(_not_covered(built.manifest))
     write_atomically(settings.lock_path, built.lock.encode())
     write_atomically(settings.output, data, 0o777)
+    apply_changes(modules)
     return built
 
 
@@ -60,13 +63,21 @@ def check(settings: Settings, report: Report) -> list[str]:
         reasons.append(f"these differ: {listing([p for p in changed if p != MANIFEST] or changed, 4)}")
     if (stored := read_lock(settings.lock_path)) and stored.encode() != built.lock.encode():
         reasons.append("its lock is for other requirements or targets")
+    if modules := _module_changes(settings, built):
+        reasons.append(f"its modules differ: {listing(map(str, modules), 3)}")
     return reasons
+
+
+def _module_changes(settings: Settings, built: Built) -> Changes:
+    return module_changes(settings.output, built.manifest["sources"]) if settings.modules else {}
 
 
 def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     inputs = list(
         {i.location: i for i in (read_input(s, settings.folder) for s in settings.sources)}.values()
     )
+    if len(inputs) > 1 and (script := next((i for i in inputs if i.is_script), None)):
+        raise BuildError(f"{script.location} is a plain script, which needs an archive to itself.")
     targets = _targets(settings, inputs)
     needs = parse_needs(
         [*(r for source in inputs for r in source.requirements), *settings.requirements], settings.folder

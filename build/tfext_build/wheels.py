@@ -11,7 +11,7 @@ from tfext_build.errors import BuildError
 from tfext_build.files import build_cache, fill_atomically
 from tfext_build.index import Index, UvFailed
 from tfext_build.launcher.fit import numbers
-from tfext_build.lock import Lock, Wheel
+from tfext_build.lock import Wheel
 from tfext_build.requirements import Need
 from tfext_build.resolve import Download, compile_packages, pylock, unreachable
 from tfext_build.targets import Target
@@ -23,8 +23,8 @@ def folder_of(wheel: Wheel) -> Path:
     return build_cache() / "wheels" / wheel.sha256
 
 
-def missing_wheels(lock: Lock) -> list[Wheel]:
-    return [wheel for wheel in lock.wheels if not _is_whole(folder_of(wheel))]
+def missing(wheels: list[Wheel]) -> list[Wheel]:
+    return [wheel for wheel in wheels if not _is_whole(folder_of(wheel))]
 
 
 def fetch(

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfext_cli import terminal
-from tfext_cli.options import dependency_options
+from tfext_cli.options import complete_source, dependency_options
 
 if TYPE_CHECKING:
     from tfext_build.settings import Settings
 
 
 @click.command("build")
-@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", shell_complete=complete_source)
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.pyz", help="The archive to write."
 )
@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 @dependency_options
 @click.option(
     "--aws-service", "aws_services", multiple=True, metavar="NAME", help="An AWS service to keep, or all."
+)
+@click.option(
+    "--modules", is_flag=True, help="Also write a typed Terraform module for each source, beside FILE."
 )
 @click.option("--glibc", metavar="VERSION", help="The oldest glibc on Linux runners. Default: 2.17.")
 @click.option(
@@ -83,9 +86,13 @@ def _build(settings: "Settings", upgrade: bool) -> None:
     terminal.say(f"Runs on {terminal.coverage(manifest)}")
     for note in built.notes:
         terminal.say(note)
-    terminal.say(f"Commit it with {settings.lock_path.name}, and paste this into your configuration:")
+    modules = " and the modules beside it" if settings.modules else ""
+    terminal.say(
+        f"Commit it with {settings.lock_path.name}{modules}, and paste this into your configuration:"
+    )
+    snippet = hcl.module_snippet if settings.modules else hcl.snippet
     for source in manifest["sources"]:
-        terminal.say("\n" + hcl.snippet(settings.output, source).rstrip())
+        terminal.say("\n" + snippet(settings.output, source).rstrip())
 
 
 def _check(settings: "Settings") -> int:

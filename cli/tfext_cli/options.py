@@ -1,5 +1,7 @@
 """Flags that several commands share."""
 
+import glob
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -7,8 +9,18 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from tfext import limits, wire
+from tfext.catalog import BUILT_INS
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def complete_source(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    files = [
+        path
+        for path in glob.glob(glob.escape(start) + "*")
+        if path.endswith((".py", ".pyz")) or os.path.isdir(path)
+    ]
+    return [name for name in BUILT_INS if name.startswith(start)] + sorted(files)
 
 
 def query_options(command: F) -> F:

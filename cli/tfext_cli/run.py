@@ -4,51 +4,88 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
 from tfext import wire
-from tfext_cli import terminal
-from tfext_cli.options import dependency_options, query_options, read_query
+from tfext_cli import results, terminal
+from tfext_cli.options import complete_source, dependency_options, query_options, read_query
 
 
 @click.command("run")
-@click.argument("source")
-@click.argument("name", required=False)
+@click.argument("source", shell_complete=complete_source)
+@click.argument("arguments", nargs=-1, metavar="[NAME | -- ARGUMENT...]")
 @query_options
+@click.option("--debug", is_flag=True, help="Show tracebacks and each API call.")
+@click.option("--pdb", is_flag=True, help="Stop at breakpoint() and on errors, with no deadline.")
 @dependency_options
 def command(
     source: str,
-    name: str | None,
+    arguments: tuple[str, ...],
     pairs: tuple[str, ...],
     query_file: BinaryIO | None,
-    requirements: tuple[str, ...],
-    wheels: Path | None,
-    upgrade: bool,
+    debug: bool,
+    pdb: bool,
+    **dependencies: Any,
 ) -> None:
-    """Run a source or an archive as Terraform would."""
-    from tfext_build import archive, host
-    from tfext_build.index import Index
-    from tfext_build.inputs import read_input
+    """Run a source or an archive as Terraform would.
 
-    query = read_query(pairs, query_file)
-    if source.endswith(".pyz"):
-        archive.read_manifest(Path(source))
-        program = [sys.executable, "-I", "-S", os.path.abspath(source), *([name] if name else [])]
+    Shows a table on a terminal, and the exact JSON when piped. NAME picks one of several sources in a file or
+    an archive. A plain script gets the arguments.
+    """
+    query = wire.encode(read_query(pairs, query_file))
+    program = _program(source, list(arguments), pdb, dependencies)
+    environment = {**os.environ, "TFEXT_SHOW_OUTPUT": "1", **({"TFEXT_DEBUG": "1"} if debug else {})}
+    started = time.monotonic()
+    if pdb:  # the terminal is the debugger's, so the query and the result go through a file
+        with tempfile.TemporaryDirectory() as scratch:
+            (exchange := Path(scratch, "exchange")).write_bytes(query)
+            status = _leaving_interrupts_to([*program, str(exchange)], environment)
+            output = exchange.read_bytes()
     else:
-        found = read_input(source)
-        with terminal.progress() as report:
-            path = host.environment_for(found, requirements, Index(wheels), report, upgrade)
-        program = host.command("serve", found, name if found.is_file else source, path)
-    environment = {**os.environ, "TFEXT_SHOW_OUTPUT": "1"}
-    done = subprocess.run(
-        program, input=wire.encode(query), stdout=subprocess.PIPE, env=environment, check=False
-    )
-    if done.returncode:
+        done = subprocess.run(program, input=query, stdout=subprocess.PIPE, env=environment, check=False)
+        status, output = done.returncode, done.stdout
+    if status:
         sys.exit(1)
     if sys.stdout.isatty():
-        terminal.table(["key", "value"], json.loads(done.stdout).items())
+        results.show(json.loads(output))
     else:
-        sys.stdout.buffer.write(done.stdout)
+        sys.stdout.buffer.write(output)
+        sys.stdout.flush()
+    if debug or sys.stderr.isatty():
+        terminal.say(
+            f"{terminal.count(len(json.loads(output)), 'key')} in {time.monotonic() - started:.2f} s",
+            err=True,
+        )
+
+
+def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[str, Any]) -> list[str]:
+    from tfext_build import archive, host
+    from tfext_build.inputs import read_input
+
+    if archive.is_archive(source):
+        if pdb or any(dependencies.values()):
+            raise click.UsageError(
+                "--pdb, --with, --wheels and --upgrade are for a source, not for an archive."
+            )
+        archive.read_manifest(Path(source))
+        return [sys.executable, "-I", "-S", os.path.abspath(source), *arguments]
+    found = read_input(source)
+    if len(arguments) > (1 if found.is_file else 0) and not found.is_script:
+        raise click.UsageError("Give query fields as -q NAME=VALUE.")
+    with terminal.progress() as report:
+        path = host.environment_for(found, report, **dependencies)
+    return host.command("debug" if pdb else "serve", found, arguments if found.is_file else [source], path)
+
+
+def _leaving_interrupts_to(program: list[str], environment: dict[str, str]) -> int:
+    with subprocess.Popen(program, env=environment) as child:
+        while True:
+            try:
+                return child.wait()
+            except KeyboardInterrupt:
+                continue

@@ -14,9 +14,8 @@ from typing import Any
 from tfext import limits
 from tfext.errors import quote
 from tfext.normal import normalize
-from tfext.wire import Number
+from tfext.wire import MOST_DIGITS, Number, plain_number
 
-_MOST_DIGITS = 5000
 # By module, because testing for these classes would import them.
 _TEXT_LIKE_MODULES = ("uuid", "ipaddress", "pydantic.networks", "pydantic_core")
 
@@ -38,8 +37,14 @@ def to_text(value: object) -> str:
     plain = _plain(value, 0)
     if plain is None:
         raise Refused('None, which Terraform would turn into "". Give a default, or leave the key out')
-    if isinstance(plain, str):
-        return str(plain)
+    return str(plain) if isinstance(plain, str) else _stable_json(plain)
+
+
+def to_json(value: object) -> str:
+    return _stable_json(_plain(value, 0))
+
+
+def _stable_json(plain: Any) -> str:
     text = _json(plain)
     if text.isascii() or _survives(text):
         return text
@@ -107,10 +112,9 @@ def _number(value: int | float | Decimal) -> Number:
     number = Decimal(float.__repr__(value) if isinstance(value, float) else value)
     if not number.is_finite():
         raise Refused("NaN or infinity, which Terraform has no number for. Use text or leave it out")
-    if abs(number.adjusted()) > _MOST_DIGITS:
-        raise Refused(f"a number of over {_MOST_DIGITS} digits. Return it as text")
-    text = format(number, "f") if number else "0"
-    return Number(text.rstrip("0").rstrip(".") if "." in text else text)
+    if abs(number.adjusted()) > MOST_DIGITS:
+        raise Refused(f"a number of over {MOST_DIGITS} digits. Return it as text")
+    return plain_number(number)
 
 
 def _other_as_text(value: object) -> str:

@@ -1,5 +1,6 @@
 """What Terraform runs, once the launcher has put the right packages on the path."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -19,13 +20,33 @@ def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
     sources = {source["name"]: source for source in manifest["sources"]}
     arguments = sys.argv[1:]
 
-    def run() -> None:
-        name = choose(list(sources), arguments[0] if arguments else None)
-        if len(arguments) > 1:
-            raise SourceError("The only argument is the source's name. Put everything else in query.")
-        finish(name, lambda: serve(locate(sources[name], entry), name))
+    first, on_terminal = manifest["sources"][0], os.isatty(0)
 
-    finish(os.path.basename(archive), run)
+    def show_help(names: list[str]) -> None:
+        from tfext.usage import usage
+
+        write_all(1, usage(os.path.basename(archive), [sources[name] for name in names]).encode())
+
+    def run_script() -> None:
+        if on_terminal and not arguments:
+            return show_help(list(sources))
+        if on_terminal:  # the arguments may be the script's own --help; give it an empty query to read
+            read_end, write_end = os.pipe()
+            os.write(write_end, b"{}")
+            os.close(write_end)
+            os.dup2(read_end, 0)
+        return serve_script(locate(first, entry), arguments)
+
+    def run_source() -> None:
+        names = [word for word in arguments if word not in ("-h", "--help")]
+        if len(names) > 1:
+            raise SourceError("The only argument is the source's name. Put everything else in query.")
+        if on_terminal or names != arguments:
+            return show_help([choose(list(sources), names[0])] if names else list(sources))
+        name = choose(list(sources), names[0] if names else None)
+        return finish(name, lambda: serve(locate(sources[name], entry), name))
+
+    finish(os.path.basename(archive), run_script if first.get("script") else run_source)
 
 
 def locate(source: "dict[str, Any]", entry: str) -> str:
@@ -44,8 +65,21 @@ def serve(location: str, name: str | None) -> None:
 
     if os.environ.pop(WORKER_VARIABLE, None):
         work()
-    write_all(1, worker.outcome(supervise(work, data, seconds, "timeout_seconds in the query")))
+    _emit(worker.outcome(supervise(work, data, seconds, "timeout_seconds in the query")))
     write_all(1, b"\n")
+
+
+def serve_script(path: str, arguments: list[str]) -> None:
+    from tfext.script import answer
+
+    _emit(answer(path, arguments))
+
+
+def _emit(result: bytearray | memoryview) -> None:
+    if os.isatty(1):  # JSON lets some control characters through
+        write_all(1, json.dumps(json.loads(bytes(result))).encode())
+    else:
+        write_all(1, result)
 
 
 def run_here(location: str, name: str | None, query: Mapping[str, str]) -> bytes:

@@ -40,13 +40,25 @@ def rehearse(manifest: dict[str, Any], entry: str, position: int) -> None:
     def produce() -> bytes:
         sys.addaudithook(_refuse_network)
         for source in manifest["sources"]:
-            if source["file"] == first["file"]:
+            if source.get("script"):
+                _import_all(source["imports"])
+            elif source["file"] == first["file"]:
                 load_sources(locate(source, entry))[source["name"]].query_type.model_rebuild()
         if position == 0 and any(package["name"] == "botocore" for package in manifest["packages"]):
             _make_clients(manifest["aws_services"])
         return b""
 
     finish(first["name"], lambda: write_all(1, _supervised(produce)))
+
+
+def _import_all(packages: list[str]) -> None:
+    for package in packages:
+        try:
+            __import__(package)
+        except ModuleNotFoundError as error:
+            raise SourceError(
+                f"The script needs {error.name}, which is not in the archive. Add its package with --with."
+            ) from None
 
 
 def _refuse_network(event: str, arguments: tuple[Any, ...]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfext import limits, results, wire
+from tfext.canonical import to_json, to_text
 from tfext.definition import Source
 from tfext.errors import SourceError, suggest
 from tfext.query import parse_query
@@ -11,11 +12,13 @@ from tfext.shapes import shape_of
 
 
 def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
-    shared = ["timeout_seconds", *(["key_field", "value_field"] if source.key else [])]
+    shared = ["timeout_seconds", *(["key_field", "value_field"] if source.key else ["tfext_values"])]
     query = parse_query(source.query_type, given, shared)
     arguments = [query] if source.parameters else []
     if source.key is None:
-        result = results.collect(results.whole_pairs(source(*arguments)), "Rename one of them.")
+        # Generated modules ask for JSON, or they could not tell the text "1" from the number.
+        encode = to_json if given.get("tfext_values") == "json" else to_text
+        result = results.collect(results.whole_pairs(source(*arguments)), "Rename one of them.", encode)
     else:
         key_field, value_field = given.get("key_field") or source.key, given.get("value_field") or None
         _check_fields(source, key_field, value_field)

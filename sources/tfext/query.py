@@ -11,9 +11,7 @@ from pydantic_core import ErrorDetails
 from tfext.errors import SourceError, quote, suggest
 from tfext.models import NotEmpty, Query
 from tfext.shapes import Shape, accepts, choices_of, model_fields, shape_of
-from tfext.wire import BadJson, Number, as_text, load_json
-
-_MOST_DIGITS = 4000
+from tfext.wire import MOST_DIGITS, BadJson, Number, as_text, load_json
 
 
 def query_names(model: type[Query]) -> dict[str, str]:
@@ -29,8 +27,9 @@ def parse_query(model: type[Query], given: Mapping[str, str], shared: Iterable[s
     fields = {name: model.model_fields[attribute] for name, attribute in query_names(model).items()}
     known = {*fields, *shared}
     if unknown := [name for name in given if name not in known]:
+        offered = [name for name in known if not name.startswith("tfext_")]
         raise SourceError(
-            "\n".join(f"Unknown query field {quote(n)}. {suggest(n, known)}" for n in unknown[:9])
+            "\n".join(f"Unknown query field {quote(n)}. {suggest(n, offered)}" for n in unknown[:9])
         )
 
     values = {}
@@ -90,7 +89,7 @@ def _from_json(value: Any, shape: Shape) -> Any:
     if shape["kind"] == "string" and value is not None:
         return as_text(value)
     if isinstance(value, Number):
-        if value.lstrip("-").isdigit() and len(value) < _MOST_DIGITS:
+        if value.lstrip("-").isdigit() and len(value) < MOST_DIGITS:
             return int(value)
         return Decimal(value) if shape["kind"] == "number" else float(value)
     return value

@@ -1,6 +1,6 @@
 """What a source returned as the complete map of strings, or not at all."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from tfext import limits
@@ -10,7 +10,7 @@ from tfext.errors import SourceError, quote, suggest
 Pairs = Iterable[tuple[object, object]]
 
 
-def collect(pairs: Pairs, on_repeat: str) -> dict[str, str]:
+def collect(pairs: Pairs, on_repeat: str, encode: Callable[[object], str] = to_text) -> dict[str, str]:
     result: dict[str, str] = {}
     size = 0
     for name, value in pairs:
@@ -22,7 +22,7 @@ def collect(pairs: Pairs, on_repeat: str) -> dict[str, str]:
             nfc = "" if key.isascii() else " (keys are compared as Unicode NFC)"
             raise SourceError(f"The key {quote(key)} appears twice{nfc}, so one would be lost.\n{on_repeat}")
         try:
-            result[key] = to_text(value)
+            result[key] = encode(value)
         except Refused as refusal:
             raise SourceError(refusal.explain(f"The value of {quote(key)}")) from None
         size += len(key) + len(result[key]) + len('"":"",')

@@ -6,9 +6,20 @@ from collections.abc import Mapping
 from tfext import limits
 from tfext.errors import SourceError, quote
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+MOST_DIGITS = 4000
+
 
 class Number(str):
     """A JSON number as it was written, so that no digit is lost."""
+
+
+def plain_number(number: "Decimal") -> Number:
+    text = format(number, "f") if number else "0"
+    return Number(text.rstrip("0").rstrip(".") if "." in text else text)
 
 
 class BadJson(ValueError):
@@ -89,7 +100,15 @@ def read_query(data: bytes) -> dict[str, str]:
         ) from None
     if not isinstance(query, dict):
         raise SourceError('The query must be a JSON object, like {"name": "value"}.')
-    return {name: as_text(value) for name, value in query.items() if value is not None}
+    return {name: _as_terraform_sends(value) for name, value in query.items() if value is not None}
+
+
+def _as_terraform_sends(value: object) -> str:
+    if isinstance(value, Number) and len(value.lower().partition("e")[2]) < 5:
+        from decimal import Decimal
+
+        return str(plain_number(Decimal(value)))
+    return as_text(value)
 
 
 def encode(strings: Mapping[str, str]) -> bytes:
