@@ -61,7 +61,7 @@ def probe():
 PY
 "$tfext" build probe.py -o both.pyz --python 3.11 --no-xz --target linux-x86_64 --target alpine-x86_64 >/dev/null
 "$tfext" build probe.py -o glibc.pyz --python 3.11 --no-xz --target linux-x86_64 >/dev/null
-"$tfext" build probe.py -o xz.pyz --python 3.11 --target alpine-x86_64 >/dev/null
+"$tfext" build probe.py -o xz.pyz --python 3.11 --python 3.12 --target alpine-x86_64 >/dev/null
 
 expect() {
   local output

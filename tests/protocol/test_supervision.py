@@ -25,7 +25,7 @@ def program(request, here):
         body = "".join(f"    {line}\n" for line in lines)
         path = write("subject.py", f"{HEADER}@tfext.source\ndef subject():\n{body}")
         words = host.command(
-            "serve", read_input(str(path)), None, [p for p in sys.path if p.endswith("site-packages")]
+            "serve", read_input(str(path)), [], [p for p in sys.path if p.endswith("site-packages")]
         )
         if request.param == "spawned":
             without_fork = "import os, runpy, sys; del os.fork; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"

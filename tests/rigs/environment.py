@@ -12,6 +12,10 @@ AWS = {
     "AWS_SECRET_ACCESS_KEY": "a-dummy-secret-access-key",
     "AWS_REGION": "us-east-1",
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",  # nothing listens there
+    # Some clients ignore the endpoint: the AWS provider does for web identity. They stop here.
+    "HTTPS_PROXY": "http://127.0.0.1:9",
+    "HTTP_PROXY": "http://127.0.0.1:9",
+    "NO_PROXY": "127.0.0.1,localhost",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
 }

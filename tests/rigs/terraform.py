@@ -63,8 +63,8 @@ class Terraform:
         ]
         return {change["resource"]["addr"]: change["action"] for change in changes}
 
-    def plan_error(self, *arguments):
+    def plan_error(self, *arguments, env=None):
         """On one line, since Terraform wraps its messages."""
-        done = self("plan", "-input=false", *arguments)
+        done = self("plan", "-input=false", *arguments, env=env)
         assert done.returncode == 1, done.stdout
         return " ".join(done.stderr.split())

@@ -1,0 +1,121 @@
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from rigs.archives import HERE_ONLY, build, write
+from rigs.processes import TFEXT, run, succeeds, tfext
+from rigs.terraform import Terraform
+from rigs.wheels import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (PROJECT / page).read_text())
+
+
+def test_the_generated_pages_are_current(tmp_path):
+    succeeds(run(sys.executable, PROJECT / "docs/generate.py", tmp_path))
+    for page in ("sources.md", "commands.md"):
+        assert (PROJECT / "docs" / page).read_text() == (tmp_path / page).read_text(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def test_troubleshooting_quotes_messages_that_exist():
+    code = "".join(
+        path.read_text()
+        for folder in ("sources", "build", "cli")
+        for path in (PROJECT / folder).rglob("*.py")
+    )
+    ours = (PROJECT / "docs/troubleshooting.md").read_text().partition("## From an archive")[2]
+    quoted = [text for cell in re.findall(r"(?m)^\| (`.*?) \|", ours) for text in re.findall("`(.*?)`", cell)]
+    assert len(quoted) > 10
+    assert [text for text in quoted if text not in code] == []
+
+
+def test_every_example_is_used_by_a_test():
+    tests = "".join(path.read_text() for path in (PROJECT / "tests").rglob("test_*.py"))
+    examples = [
+        path.name for path in (PROJECT / "examples").iterdir() if path.is_dir() and path.name != "__pycache__"
+    ]
+    assert [
+        name for name in examples if f'example("{name}")' not in tests and f"examples/{name}/" not in tests
+    ] == []
+
+
+@pytest.mark.slow
+def test_the_tutorial_works_as_written(real_wheels, here):
+    terraform = Terraform(here)
+    programs = os.pathsep.join(
+        [os.path.dirname(TFEXT[0]), os.path.dirname(terraform.program), terraform.env["PATH"]]
+    )
+    steps = [
+        step for block in blocks("docs/tutorial.md", "console") for step in re.split(r"(?m)^\$ ", block)[1:]
+    ]
+    assert len(steps) > 5
+    for step in steps:
+        command, _, expected = step.partition("\n")
+        if command.startswith("cd "):
+            os.chdir(command[3:])
+            continue
+        done = run(*shlex.split(command), env={**terraform.env, "PATH": programs, "TF_CLI_ARGS": "-no-color"})
+        assert done.returncode == ("Did you mean" in expected), done.stdout + done.stderr
+        assert expected in done.stdout + done.stderr
+    succeeds(terraform("fmt", "-check", "-recursive"))
+
+
+@pytest.mark.slow
+def test_the_python_in_the_docs_runs(real_wheels, aws, here):
+    queues, test = blocks("docs/writing-sources.md", "python")
+    write("shards.py", blocks("README.md", "python")[0])
+    succeeds(run(sys.executable, "-m", "pytest", write("test_shards.py", test)))
+    aws.client("sqs").create_queue(QueueName="jobs")
+    assert "/jobs" in succeeds(tfext("run", write("queues.py", queues))).stdout
+
+
+@pytest.mark.slow
+def test_the_hcp_example_reads_the_providers_account(real_wheels, aws, example):
+    folder = example("hcp-terraform")
+    succeeds(tfext("build", cwd=folder))
+    aws.add_distributions(1)
+    ids = aws.add_distributions(1, account="111111111111")
+    token = write(folder / "token", "a-web-identity-token")
+    config = write(
+        folder / "config",
+        f"[default]\nrole_arn=arn:aws:iam::111111111111:role/hcp\nweb_identity_token_file={token}",
+    )
+    credentials = f'tfc_aws_dynamic_credentials={{default={{shared_config_file="{config}"}},aliases={{}}}}'
+    terraform = Terraform(folder, aws=True).init()
+    terraform.env["AWS_ENDPOINT_URL_STS"] = aws.url
+    no_keys = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
+    assert terraform.apply("-var", credentials, env=no_keys) == {"distribution_ids": ids}
+    # With keys in the environment the provider reads their account, and the guard notices.
+    assert "not in allowed_account_ids" in terraform.plan_error("-var", credentials)
+
+
+@pytest.mark.slow
+def test_the_ephemeral_example_stores_no_secret(real_wheels, example, tmp_path):
+    folder = example("ephemeral-secret")
+    build(folder / "token.pyz", folder / "token_source.py", *HERE_ONLY)
+    token = write(tmp_path / "token", "s3cr3t-token")
+    terraform = Terraform(folder, python=None).init()
+    succeeds(terraform("plan", "-var", f"token_file={token}", "-out", "saved"))
+    terraform.apply("saved")
+    assert Path(folder, "token-length.txt").read_text().strip() == "12"
+    assert "s3cr3t" not in str(terraform.state()) + succeeds(terraform("show", "-json", "saved")).stdout
