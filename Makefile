@@ -5,7 +5,7 @@ READY := .venv/ready
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: demo test test-fast lint format pins archives
+.PHONY: demo test test-fast lint format pins archives docs
 
 demo: $(READY)
 	PYTHONPATH=tests "$(BIN)/python" examples/demo.py
@@ -25,6 +25,9 @@ lint: $(READY)
 format: $(READY)
 	"$(BIN)/ruff" check --fix-only
 	"$(BIN)/ruff" format
+
+docs: $(READY)
+	"$(BIN)/python" docs/generate.py docs
 
 archives: $(READY)
 	"$(BIN)/python" release/archives.py dist/archives

@@ -1,0 +1,68 @@
+"""`make docs`: writes the reference pages from the code."""
+
+import inspect
+import sys
+from pathlib import Path
+
+import click
+
+from tfext.aws import AwsQuery
+from tfext_build.host import built_in_descriptions
+from tfext_cli.describe import query_row, record_row
+from tfext_cli.main import COMMANDS, tfext
+
+NOTICE = "<!-- Written by `make docs`. Change the code, not this file. -->\n"
+SHARED = {"key_field", "value_field", "timeout_seconds"}
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *([f"`{name}`", *map(escape, rest)] for name, *rest in rows)]
+    return "".join("| " + " | ".join(line) + " |\n" for line in lines)
+
+
+def escape(text):
+    return text.replace("|", "\\|").replace("*", "\\*")
+
+
+def sources_page():
+    sources = built_in_descriptions()
+    parts = [
+        "# Built-in sources\n",
+        "Each also takes the [fields of every source](writing-sources.md#queries), and those for AWS take the\n"
+        "[shared AWS fields](aws.md#credentials). `tfext describe SOURCE` shows the same, with an IAM policy.\n",
+        "".join(f"- [`{source['name']}`](#{source['name']})\n" for source in sources),
+    ]
+    for source in sources:
+        shared = SHARED | (set(AwsQuery.model_fields) if source["name"].startswith("aws-") else set())
+        parts += [f"## {source['name']}\n", source["description"] + "\n"]
+        if fields := [query_row(field) for field in source["query"] if field["name"] not in shared]:
+            parts.append(table(["Query field", "Type", "Default", "Meaning"], fields))
+        if fields := [record_row(field, source["key"]) for field in source["returns"].get("fields", [])]:
+            parts.append(table(["Record field", "Type", "Meaning"], fields))
+        if source["permissions"]:
+            parts.append(
+                "Permissions: " + ", ".join(f"`{action}`" for action in source["permissions"]) + "\n"
+            )
+    return parts
+
+
+def commands_page():
+    parts = [
+        "# Commands\n",
+        "Exit status 1 is a failure, and 2 is wrong usage. `TFEXT_DEBUG=1` adds tracebacks.\n",
+    ]
+    root = click.Context(tfext, info_name="tfext")
+    for name in COMMANDS:
+        command = tfext.get_command(root, name)
+        context = click.Context(command, root, name)
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        parts += [f"## tfext {name}\n", f"```\n{usage}\n```\n", inspect.cleandoc(command.help) + "\n"]
+        options = [p.get_help_record(context) for p in command.params if isinstance(p, click.Option)]
+        if rows := [(flag.replace("|", "\\|"), meaning) for flag, meaning in filter(None, options)]:
+            parts.append(table(["Flag", "Meaning"], rows))
+    return parts
+
+
+if __name__ == "__main__":
+    for file, page in (("sources.md", sources_page), ("commands.md", commands_page)):
+        Path(sys.argv[1], file).write_text("\n".join([NOTICE, *page()]), encoding="utf-8")
