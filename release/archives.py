@@ -13,10 +13,12 @@ TARGETS = ["linux-x86_64", "linux-arm64", "alpine-x86_64", "macos-arm64", "windo
 def main(folder: Path, flags: list[str]) -> None:
     families: dict[str, list[str]] = {}
     for name in BUILT_INS:
-        families.setdefault(name.partition("-")[0], []).append(name)
+        # aws-list carries every service's model, which the other AWS sources should not pay for.
+        families.setdefault(name if name == "aws-list" else name.partition("-")[0], []).append(name)
     flags = flags or [f"--target={target}" for target in TARGETS]
     for family, names in families.items():
         build = ["build", *names, "-o", str(folder / f"{family}.pyz"), *flags]
+        build += ["--aws-service=all"] if family == "aws-list" else []
         subprocess.run([sys.executable, "-m", "tfext_cli", *build], check=True)
     sums = [
         f"{hashlib.sha256(p.read_bytes()).hexdigest()}  {p.name}\n" for p in sorted(folder.glob("*.pyz*"))

@@ -34,8 +34,9 @@ def assemble(
     authored = any(source.is_file for source in inputs) or any(
         n.startswith("tzdata") for n in lock.requirements
     )
-    pruned = {wheel.file: prune(wheel, services, authored) for wheel in lock.wheels}
     own = under("site-packages/tfext/", _runtime(inputs))
+    helpers = "site-packages/tfext/aws/__init__.py" in own
+    pruned = {wheel.file: prune(wheel, services, authored, helpers) for wheel in lock.wheels}
     for number, source in enumerate(inputs):
         own |= under(f"sources/{number}/", source.files)
 

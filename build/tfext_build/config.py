@@ -16,7 +16,7 @@ FORMAT = 1
 
 
 class _Archive(toml.Table):
-    output: str
+    output: str = Field(min_length=1)
     sources: list[str] = Field(min_length=1)
     targets: list[str] = Field([], min_length=1)
     pythons: list[str] = Field([], min_length=1)

@@ -95,7 +95,13 @@ def descriptions(source: Input, path: Callable[[], list[str]]) -> list[Descripti
         name = Path(source.location).stem
         return [
             Description(
-                name=name, description=about, key=None, permissions=[], query=[], returns={"kind": "any"}
+                name=name,
+                description=about,
+                key=None,
+                yields_pairs=False,
+                permissions=[],
+                query=[],
+                returns={"kind": "any"},
             )
         ]
     done = subprocess.run(

@@ -118,7 +118,9 @@ def _as_text(field: Field) -> str:
 
 def _data_block(source: dict[str, Any], fields: list[Field], archive_name: str) -> str:
     query = {(f'"{f["name"]}"' if f["name"] in _KEYWORDS else f["name"]): _as_text(f) for f in fields}
-    if source["key"] is None:
+    if source["yields_pairs"]:
+        query["value_field"] = '"@"'
+    if source["key"] is None or source["yields_pairs"]:
         query["tfext_values"] = '"json"'
     name, path = source["name"], f"${{path.module}}/../{hcl.escape(archive_name)}"
     guards = _POSTCONDITIONS.replace("SOURCE", name) if source["key"] is not None else ""

@@ -1,19 +1,14 @@
 """Takes out of a wheel what no run can need, and records it."""
 
-import gzip
-import json
 import re
 from dataclasses import dataclass, field
 from email.parser import BytesHeaderParser
-from pathlib import Path
-from typing import Any
 
+from tfext_build import aws_models
 from tfext_build.files import File, Tree, read_tree
 from tfext_build.lock import Wheel
 from tfext_build.wheels import folder_of
 
-# botocore calls these to fetch credentials. Tests with static keys would not miss them.
-CREDENTIAL_SERVICES = {"sts", "sso", "sso-oidc", "signin"}
 _LICENCE = re.compile(r"(?i)[^/]+\.dist-info/(licenses/.+|(licen[sc]e|copying|notice|authors)[^/]*)")
 _INSTALLER_FILES = re.compile(
     r"\.lock|\.tfext-files|(bin|Scripts)/.*|[^/]+\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url.json|uv_.*)|.*\.pyc"
@@ -38,12 +33,12 @@ def available_services(botocore: Wheel) -> set[str]:
     return {path.name for path in (folder_of(botocore) / "botocore/data").iterdir() if path.is_dir()}
 
 
-def prune(wheel: Wheel, services: set[str] | None, authored: bool) -> Pruned:
-    """`services` is None to keep every AWS service."""
+def prune(wheel: Wheel, services: set[str] | None, authored: bool, helpers: bool) -> Pruned:
+    """`services` is None to keep every AWS service. `helpers` says that the archive holds tfext.aws."""
     folder = folder_of(wheel)
     unused = None if authored else _UNUSED_BY_BUILT_INS.get(wheel.name)
     is_aws = wheel.name in ("botocore", "boto3")
-    models = _newest_models(folder / wheel.name / "data", services) if is_aws else set()
+    models = aws_models.newest_models(folder / wheel.name / "data", services) if is_aws else set()
 
     def wanted(path: str) -> bool:
         if _INSTALLER_FILES.fullmatch(path) or (unused and re.fullmatch(unused, path)):
@@ -68,8 +63,11 @@ def prune(wheel: Wheel, services: set[str] | None, authored: bool) -> Pruned:
         pruned.changes.append(f"Removed unused files: {unused}")
     if is_aws:
         pruned.changes.append("Removed examples, old API versions and the data of services not in use.")
+    if wheel.name == "botocore" and helpers:
+        files |= aws_models.helper_models(folder / "botocore/data")
+        pruned.changes.append("Added excerpts of the EC2 and Organizations models.")
     if wheel.name == "botocore" and services is not None:
-        pruned.files = _minify(files)
+        pruned.files = aws_models.minify(files)
         pruned.changes.append("Removed documentation and white space from the JSON data.")
     return pruned
 
@@ -84,45 +82,3 @@ def _licence_name(headers: bytes) -> str:
     declared = str(metadata.get("License", "")).strip()
     short = declared if len(declared) < 40 and "\n" not in declared else ""
     return str(metadata.get("License-Expression") or short or ", ".join(classified) or "not stated")
-
-
-def _newest_models(data: Path, services: set[str] | None) -> set[str]:
-    return {
-        f"{service.name}/{max(version.name for version in service.iterdir())}"
-        for service in data.iterdir()
-        if service.is_dir() and (services is None or service.name in services | CREDENTIAL_SERVICES)
-    }
-
-
-def _minify(files: Tree) -> Tree:
-    documents = {
-        path.removesuffix(".gz"): json.loads(
-            gzip.decompress(file.data) if path.endswith(".gz") else file.data
-        )
-        for path, file in files.items()
-        if path.startswith("botocore/data/") and path.endswith((".json", ".json.gz"))
-    }
-    prefixes = {path.split("/")[2] for path in documents}
-    for path, document in documents.items():
-        if path.endswith("/service-2.json"):
-            prefixes.add(document["metadata"].get("endpointPrefix"))
-            documents[path] = _without_documentation(document)
-    for partition in documents["botocore/data/endpoints.json"]["partitions"]:
-        partition["services"] = {
-            name: value for name, value in partition["services"].items() if name in prefixes
-        }
-    kept = {path: file for path, file in files.items() if path.removesuffix(".gz") not in documents}
-    return kept | {
-        path: File(json.dumps(value, separators=(",", ":")).encode()) for path, value in documents.items()
-    }
-
-
-def _without_documentation(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: _without_documentation(inner)
-        for key, inner in value.items()
-        # A member may be called "documentation" too, but it is an object.
-        if not (key in ("documentation", "documentationUrl") and isinstance(inner, str))
-    }

@@ -1,5 +1,6 @@
 """Which AWS services an archive keeps."""
 
+from tfext.catalog import BUILT_INS
 from tfext.errors import quote, suggest
 from tfext_build import scan
 from tfext_build.errors import BuildError
@@ -22,6 +23,10 @@ def choose_services(
             raise BuildError("AWS services are named, but nothing here depends on boto3. Add --with boto3.")
         return set(), None
     known = set.intersection(*map(available_services, botocores))
+    if not flagged and any(source.location == BUILT_INS["aws-list"].module for source in inputs):
+        raise BuildError(
+            "aws-list needs to know its services. Add --aws-service NAME for each, or --aws-service all."
+        )
     if "all" in declared:
         return None, None
     if unknown := sorted(declared - known):

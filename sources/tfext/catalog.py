@@ -13,6 +13,10 @@ class BuiltIn:
 RUNTIME_REQUIREMENT = "pydantic>=2.12,<3"
 BOTO3 = "boto3>=1.40"
 
+# What tfext.aws calls for organizations and regions = "all". EC2's whole model would outweigh the rest.
+HELPER_OPERATIONS = {"ec2": "DescribeRegions", "organizations": "ListAccounts"}
+HELPER_PREFIX = "tfext-"
+
 
 def _aws(module: str, *services: str) -> BuiltIn:
     return BuiltIn(f"tfext.aws.{module}", (BOTO3,), services)
@@ -20,4 +24,10 @@ def _aws(module: str, *services: str) -> BuiltIn:
 
 BUILT_INS = {
     "aws-cloudfront-distributions": _aws("cloudfront", "cloudfront"),
+    "aws-acm-certificates": _aws("acm", "acm"),
+    "aws-sns-topics": _aws("sns", "sns"),
+    "aws-kms-keys": _aws("kms", "kms"),
+    "aws-target-groups": _aws("target_groups", "elbv2"),
+    "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", "rds", "ssm", "kms"),
+    "aws-list": _aws("anything"),
 }

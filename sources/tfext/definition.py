@@ -63,9 +63,16 @@ class Source(Generic[P, R]):
             )
         return annotation
 
+    @property
+    def yields_pairs(self) -> bool:
+        """Whether it reads key_field and value_field itself, and yields keys with their values."""
+        return "key_field" in self.query_type.model_fields
+
     @functools.cached_property
     def returns(self) -> Any:
         """The annotation of one item for an enumerator, else of the whole result."""
+        if self.yields_pairs:
+            return Any
         annotation = self._annotation("return")
         return annotation if self.key is None else next(iter(typing.get_args(annotation)), None)
 

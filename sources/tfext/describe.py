@@ -13,6 +13,7 @@ class Description(TypedDict):
     name: str
     description: str
     key: str | None  # set for enumerators
+    yields_pairs: bool
     permissions: list[str]
     query: list[Field]
     returns: Shape  # one record of an enumerator, else the whole result
@@ -28,7 +29,7 @@ def describe(source: Source[..., Any]) -> Description:
     # A source's own fields come before those that it inherits.
     inherited = {name for base in model.__bases__ for name in getattr(base, "model_fields", ())}
     query.sort(key=lambda field: field["name"] in inherited)
-    if source.key is not None:
+    if source.key is not None and not source.yields_pairs:
         query.append(_shared("key_field", {"kind": "string"}, source.key, "The record field to use as key."))
         query.append(_shared("value_field", {"kind": "string"}, None, "One field to return, not the record."))
     timeout = f"{limits.DEFAULT_TIMEOUT:g}"
@@ -37,6 +38,7 @@ def describe(source: Source[..., Any]) -> Description:
         "name": source.name,
         "description": inspect.cleandoc(source.function.__doc__ or ""),
         "key": source.key,
+        "yields_pairs": source.yields_pairs,
         "permissions": source.permissions,
         "query": query,
         "returns": shape_of(source.returns),

@@ -19,6 +19,8 @@ class Query(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if cls.__module__.startswith("tfext."):  # aws-list has its own key_field and value_field
+            return
         for attribute, field in cls.model_fields.items():
             for name in (attribute, field.alias or attribute):
                 if name in RESERVED or name.startswith("tfext_"):

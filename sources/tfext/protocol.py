@@ -12,13 +12,16 @@ from tfext.shapes import shape_of
 
 
 def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
-    shared = ["timeout_seconds", *(["key_field", "value_field"] if source.key else ["tfext_values"])]
+    has_records = source.key is not None and not source.yields_pairs
+    shared = ["timeout_seconds", *(["key_field", "value_field"] if has_records else ["tfext_values"])]
     query = parse_query(source.query_type, given, shared)
     arguments = [query] if source.parameters else []
+    # Generated modules ask for JSON, or they could not tell the text "1" from the number.
+    encode = to_json if given.get("tfext_values") == "json" else to_text
     if source.key is None:
-        # Generated modules ask for JSON, or they could not tell the text "1" from the number.
-        encode = to_json if given.get("tfext_values") == "json" else to_text
         result = results.collect(results.whole_pairs(source(*arguments)), "Rename one of them.", encode)
+    elif source.yields_pairs:
+        result = results.collect(source(*arguments), "Set key_field to something that is unique.", encode)
     else:
         key_field, value_field = given.get("key_field") or source.key, given.get("value_field") or None
         _check_fields(source, key_field, value_field)

@@ -1,8 +1,10 @@
 """Which accounts a query reaches, and the credentials for each."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from tfext.aws.failures import explained
+from tfext.aws.paging import all_pages
 from tfext.aws.parallel import in_parallel
 from tfext.aws.query import AwsQuery
 from tfext.aws.session import Credentials, Session
@@ -23,30 +25,65 @@ def find_accounts(session: Session, query: AwsQuery, region: str) -> list[Accoun
         except OSError as error:
             raise SourceError(f"Cannot read the AWS web identity token or credentials: {error}") from None
         sts = session.client("sts", region, {})
-        caller = None if query.role_arns else sts.get_caller_identity()
-    if caller:
-        _check_allowed(query, [caller["Account"]])
-        return [Account(caller["Account"], caller["Arn"].split(":")[1])]
+        identity = None if query.role_arns else sts.get_caller_identity()
+    if identity is None:
+        own, roles = [], _one_for_each_account(query.role_arns or [])
+    else:
+        caller = Account(identity["Account"], identity["Arn"].split(":")[1])
+        ids = _organization(session, query, caller, region) if query.organization_role else [caller.id]
+        own = [caller] if caller.id in ids else []
+        roles = [
+            f"arn:{caller.partition}:iam::{id}:role/{query.organization_role}"
+            for id in ids
+            if id != caller.id
+        ]
+    _check_allowed(query, [*(account.id for account in own), *(role.split(":")[4] for role in roles)])
+    assumed = in_parallel(
+        lambda role: _assume(session, sts, role, query), roles, query.concurrency, session.cancelled
+    )
+    return [*own, *assumed]
 
-    def assume(role_arn: str) -> Account:
-        _, partition, _, _, account_id, role = role_arn.split(":", 5)
-        external = {"ExternalId": query.external_id} if query.external_id else {}
-        with explained(session, f"account {account_id} ({role})"):
-            keys = sts.assume_role(RoleArn=role_arn, RoleSessionName="tfext", **external)["Credentials"]
-        credentials = {
-            "aws_access_key_id": keys["AccessKeyId"],
-            "aws_secret_access_key": keys["SecretAccessKey"],
-            "aws_session_token": keys["SessionToken"],
-        }
-        keep_secret(*credentials.values())
-        return Account(account_id, partition, {**credentials, "aws_account_id": account_id})
 
-    roles = list(dict.fromkeys(query.role_arns or []))
+def _one_for_each_account(role_arns: list[str]) -> list[str]:
+    roles = list(dict.fromkeys(role_arns))
     ids = [role.split(":")[4] for role in roles]
     if repeated := sorted({account_id for account_id in ids if ids.count(account_id) > 1}):
         raise SourceError(f"role_arns has several roles in account {listing(repeated)}. Keep one for each.")
-    _check_allowed(query, ids)
-    return list(in_parallel(assume, roles, query.concurrency, session.cancelled))
+    return roles
+
+
+def _organization(session: Session, query: AwsQuery, caller: Account, region: str) -> list[str]:
+    place = f"account {caller.id}, which must manage the organization or be a delegated administrator"
+    with explained(session, place):
+        client = session.helper_client("organizations", region, {})
+        states = {
+            # Status is on its way out, and does not know every state.
+            account["Id"]: account.get("State") or account["Status"]
+            for page in all_pages(session.core, client, "list_accounts", {}, place)
+            for account in page.get("Accounts", [])
+        }
+    if caller.id not in states:
+        raise SourceError(
+            f"ListAccounts left out account {caller.id} itself, so its list is not whole. Run again."
+        )
+    ids = sorted({id for id, state in states.items() if state == "ACTIVE"} - set(query.exclude_account_ids))
+    if not ids:
+        raise SourceError("exclude_account_ids leaves no active account to read. Take one out of it.")
+    return ids
+
+
+def _assume(session: Session, sts: Any, role_arn: str, query: AwsQuery) -> Account:
+    _, partition, _, _, account_id, role = role_arn.split(":", 5)
+    external = {"ExternalId": query.external_id} if query.external_id else {}
+    with explained(session, f"account {account_id} ({role})"):
+        keys = sts.assume_role(RoleArn=role_arn, RoleSessionName="tfext", **external)["Credentials"]
+    credentials = {
+        "aws_access_key_id": keys["AccessKeyId"],
+        "aws_secret_access_key": keys["SecretAccessKey"],
+        "aws_session_token": keys["SessionToken"],
+    }
+    keep_secret(*credentials.values())
+    return Account(account_id, partition, {**credentials, "aws_account_id": account_id})
 
 
 def _check_allowed(query: AwsQuery, account_ids: list[str]) -> None:

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Any
 
 from pydantic import Field
 
 from tfext import Record, SourceError, source
 from tfext.aws import AwsQuery, Scope, fan_out
+from tfext.aws.filters import any_matches, has_tags
 
 
 class Options(AwsQuery):
@@ -38,7 +38,7 @@ def aws_cloudfront_distributions(query: Options) -> Iterator[Distribution]:
         for page in scope.pages("cloudfront", "list_distributions"):
             for summary in page["DistributionList"].get("Items", []):
                 distribution = _record(summary, scope)
-                if _matches(distribution, query) and _has_tags(distribution, query.tags, scope):
+                if _matches(distribution, query, scope):
                     yield distribution
 
     return fan_out(query, read, regional=False)
@@ -59,18 +59,17 @@ def _record(summary: dict[str, Any], scope: Scope) -> Distribution:
     )
 
 
-def _matches(distribution: Distribution, query: Options) -> bool:
+def _matches(distribution: Distribution, query: Options, scope: Scope) -> bool:
+    def tags() -> Any:
+        return (
+            scope.client("cloudfront")
+            .list_tags_for_resource(Resource=distribution.arn)["Tags"]
+            .get("Items", [])
+        )
+
     return (
         query.enabled in (None, distribution.enabled)
         and query.staging in (None, distribution.staging)
-        and (
-            not query.alias or any(fnmatchcase(a.lower(), query.alias.lower()) for a in distribution.aliases)
-        )
+        and any_matches(query.alias, distribution.aliases, any_case=True)
+        and has_tags(query.tags, tags)
     )
-
-
-def _has_tags(distribution: Distribution, wanted: dict[str, str], scope: Scope) -> bool:
-    if not wanted:
-        return True
-    tags = scope.client("cloudfront").list_tags_for_resource(Resource=distribution.arn)["Tags"]
-    return wanted.items() <= {tag["Key"]: tag.get("Value", "") for tag in tags.get("Items", [])}.items()

@@ -44,6 +44,14 @@ def explained(session: Session, place: str) -> Iterator[None]:
         raise SourceError(_explain(error, session.last_call.operation, place)) from error
 
 
+@contextlib.contextmanager
+def explained_configuration() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.BotoCoreError as error:
+        raise SourceError(f"Cannot use the AWS configuration: {error}") from error
+
+
 def iam_action(operation: Any) -> str:
     service = operation.service_model
     if service.signing_name == "apigateway":

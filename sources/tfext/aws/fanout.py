@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from botocore.exceptions import BotoCoreError
-
 from tfext.aws.accounts import Account, find_accounts
-from tfext.aws.failures import explained
+from tfext.aws.failures import explained, explained_configuration
 from tfext.aws.parallel import in_parallel
 from tfext.aws.query import AwsQuery
-from tfext.aws.regions import named_regions, no_region
+from tfext.aws.regions import choose_regions, enabled_regions
 from tfext.aws.scope import Scope
 from tfext.aws.session import Session
-from tfext.errors import SourceError
 
 R = TypeVar("R")
 
@@ -22,16 +19,25 @@ def fan_out(query: AwsQuery, read: Callable[[Scope], Iterable[R]], *, regional: 
 
     The calls run on threads. If one fails, so does the whole run.
     """
-    try:
+    with explained_configuration():
         session = Session(query)
-        regions = named_regions(session, query)
-    except BotoCoreError as error:
-        raise SourceError(f"Cannot use the AWS configuration: {error}") from error
-    if regional and not regions:
-        raise no_region()
-    home = regions[0] if regions else "us-east-1"
-    session.core.set_config_variable("region", home)
-    accounts = find_accounts(session, query, home)
+    yield from fan_out_in(session, query, read, regional)
+
+
+def fan_out_in(
+    session: Session, query: AwsQuery, read: Callable[[Scope], Iterable[R]], regional: bool
+) -> Iterator[R]:
+    with explained_configuration():
+        regions = choose_regions(session, query, regional)
+    session.core.set_config_variable("region", regions.home)
+    accounts = find_accounts(session, query, regions.home)
+
+    def places_of(account: Account) -> list[tuple[Account, str]]:
+        if not regional:
+            return [(account, regions.home)]
+        return [
+            (account, region) for region in regions.named or enabled_regions(session, account, regions.home)
+        ]
 
     def read_all(where: tuple[Account, str]) -> list[R]:
         account, region = where
@@ -39,6 +45,8 @@ def fan_out(query: AwsQuery, read: Callable[[Scope], Iterable[R]], *, regional: 
         with explained(session, place):
             return list(read(Scope(session, account, region, place)))
 
-    places = [(account, region) for account in accounts for region in (regions if regional else [home])]
+    places = [
+        p for found in in_parallel(places_of, accounts, query.concurrency, session.cancelled) for p in found
+    ]
     for records in in_parallel(read_all, places, query.concurrency, session.cancelled):
         yield from records

@@ -4,35 +4,48 @@ from collections.abc import Iterator
 from typing import Any
 
 import jmespath
-from botocore.exceptions import DataNotFoundError
 
-from tfext.errors import SourceError
+from tfext.aws.tokens import tokens_of
+from tfext.errors import SourceError, quote, suggest
+
+# Without a page size, these stop at their limit and give no token.
+_PAGE_ONLY_IF_ASKED = {
+    ("sqs", "ListQueues"): {"MaxResults": 1000},
+    ("sqs", "ListDeadLetterSourceQueues"): {"MaxResults": 1000},
+}
 
 
 def all_pages(core: Any, client: Any, method: str, parameters: dict[str, Any], place: str) -> Iterator[Any]:
-    name = client.meta.method_to_api_mapping[method]
-    try:
-        config = core.get_paginator_model(client.meta.service_model.service_name).get_paginator(name)
-    except (DataNotFoundError, ValueError):
-        raise SourceError(f"botocore cannot page {name}. Call it through scope.client().") from None
-    inputs, outputs = (_as_list(config[side]) for side in ("input_token", "output_token"))
+    names, service = client.meta.method_to_api_mapping, client.meta.service_model
+    if method not in names:
+        raise SourceError(
+            f"{service.service_name} has no operation {quote(method)}. {suggest(method, names)}"
+        )
+    name = names[method]
+    tokens = tokens_of(core, service.operation_model(name))
+    parameters = _PAGE_ONLY_IF_ASKED.get((service.service_name, name), {}) | parameters
     seen = set()
     while True:
         page = getattr(client, method)(**parameters)
+        # Read first, in case the caller changes the page.
+        following = {
+            key: token for key, path in tokens.following.items() if (token := jmespath.search(path, page))
+        }
+        flags = [jmespath.search(path, page) for path in tokens.more]
+        stranded = any(jmespath.search(path, page) for path in tokens.unusable)
         yield page
-        tokens = [jmespath.search(output, page) or None for output in outputs]
-        more = jmespath.search(config["more_results"], page) if "more_results" in config else None
-        if more is False or not (more or any(tokens)):
+        if not any(flags) and (False in flags or not (following or stranded)):
             return
-        if not any(tokens) or repr(tokens) in seen:
-            problem = (
-                "repeated a paging token" if any(tokens) else "was cut short with no token to go on from"
+        if not following:
+            raise SourceError(
+                f"{name} was cut short with no token to go on from for {place}, so the list cannot be completed.\n"
+                "Narrow it with parameters, or ask for a larger page."
             )
-            raise SourceError(f"{name} {problem} for {place}, so the list cannot be completed. Run again.")
-        seen.add(repr(tokens))
-        parameters = {key: value for key, value in parameters.items() if key not in inputs}
-        parameters.update({key: token for key, token in zip(inputs, tokens, strict=True) if token})
-
-
-def _as_list(value: str | list[str]) -> list[str]:
-    return [value] if isinstance(value, str) else value
+        if repr(following) in seen:
+            raise SourceError(
+                f"{name} repeated a paging token for {place}, so the list cannot be completed. Run again."
+            )
+        seen.add(repr(following))
+        parameters = {
+            key: value for key, value in parameters.items() if key not in tokens.following
+        } | following

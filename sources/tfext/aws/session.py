@@ -6,10 +6,12 @@ from typing import Any
 
 import botocore.session
 from botocore.config import Config
+from botocore.exceptions import UnknownServiceError
 
 from tfext import limits
 from tfext.aws.query import AwsQuery
 from tfext.aws.retries import Retries, check_reply
+from tfext.catalog import HELPER_PREFIX
 from tfext.errors import SourceError, keep_secret, suggest
 
 Credentials = dict[str, str]  # as keyword arguments of a client
@@ -45,6 +47,13 @@ class Session:
 
                 self._boto3 = boto3.Session(botocore_session=self.core)
             return self.core.create_client(service, region_name=region, **credentials)
+
+    def helper_client(self, service: str, region: str, credentials: Credentials) -> Any:
+        """For tfext's own calls. An archive holds a small model of just these, under another name."""
+        try:
+            return self.client(HELPER_PREFIX + service, region, credentials)
+        except UnknownServiceError:
+            return self.client(service, region, credentials)
 
     def hide_credentials(self) -> None:
         """Also fetches them, so that a failure to do so is not blamed on the first call."""

@@ -1,0 +1,90 @@
+"""botocore's data, cut down to what an archive's services need."""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+from tfext.catalog import HELPER_OPERATIONS, HELPER_PREFIX
+from tfext_build.files import File, Tree, read_tree
+
+# botocore calls these to fetch credentials. Tests with static keys would not miss them.
+CREDENTIAL_SERVICES = {"sts", "sso", "sso-oidc", "signin"}
+
+
+def newest_models(data: Path, services: set[str] | None) -> set[str]:
+    return {
+        f"{service.name}/{max(version.name for version in service.iterdir())}"
+        for service in data.iterdir()
+        if service.is_dir() and (services is None or service.name in services | CREDENTIAL_SERVICES)
+    }
+
+
+def minify(files: Tree) -> Tree:
+    documents = {
+        path.removesuffix(".gz"): _load(path, file)
+        for path, file in files.items()
+        if path.startswith("botocore/data/") and path.endswith((".json", ".json.gz"))
+    }
+    prefixes = {path.split("/")[2] for path in documents}
+    for path, document in documents.items():
+        if path.endswith("/service-2.json"):
+            prefixes.add(document["metadata"].get("endpointPrefix"))
+            documents[path] = _without_documentation(document)
+    for partition in documents["botocore/data/endpoints.json"]["partitions"]:
+        partition["services"] = {
+            name: value for name, value in partition["services"].items() if name in prefixes
+        }
+    kept = {path: file for path, file in files.items() if path.removesuffix(".gz") not in documents}
+    return kept | {path: _dump(value) for path, value in documents.items()}
+
+
+def _without_documentation(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without_documentation(inner)
+        for key, inner in value.items()
+        # A member may be called "documentation" too, but it is an object.
+        if not (key in ("documentation", "documentationUrl") and isinstance(inner, str))
+    }
+
+
+def helper_models(data: Path) -> Tree:
+    """A model of each operation that tfext.aws calls by itself, as a service of its own."""
+    tree = {}
+    for service, operation in HELPER_OPERATIONS.items():
+        version = max(folder.name for folder in (data / service).iterdir())
+        wanted = read_tree(
+            data / service / version, lambda path: path.startswith(("service-2.json", "endpoint-rule"))
+        )
+        for path, file in wanted.items():
+            document = _load(path, file)
+            if path.startswith("service-2"):
+                document = _without_documentation(_only(operation, document))
+            tree[f"botocore/data/{HELPER_PREFIX}{service}/{version}/{path.removesuffix('.gz')}"] = _dump(
+                document
+            )
+    return tree
+
+
+def _only(operation: str, model: dict[str, Any]) -> dict[str, Any]:
+    shapes: dict[str, Any] = {}
+    waiting = [model["operations"][operation]]
+    for value in waiting:
+        if isinstance(value, dict):
+            if isinstance(name := value.get("shape"), str) and name not in shapes:
+                shapes[name] = model["shapes"][name]
+                waiting.append(shapes[name])
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+    return {**model, "operations": {operation: waiting[0]}, "shapes": shapes}
+
+
+def _load(path: str, file: File) -> Any:
+    return json.loads(gzip.decompress(file.data) if path.endswith(".gz") else file.data)
+
+
+def _dump(document: Any) -> File:
+    return File(json.dumps(document, separators=(",", ":")).encode())

@@ -1,0 +1,117 @@
+"""Takes keys and values from pages."""
+
+import re
+from typing import Any
+
+from tfext.aws.anything import secrets
+from tfext.aws.anything.expressions import (
+    Expression,
+    Kind,
+    Place,
+    element_of,
+    members_of,
+    secrets_in,
+    type_of,
+)
+from tfext.errors import SourceError, listing, suggest
+
+# Operations that take many IDs succeed, and report in such a field those that they did not read.
+_LEFT_OUT = re.compile(r"(?i)failures|errors|unprocessed\w*|failed\w*|\w+notfound")
+_COLLECTIONS = ("structure", "list", "map")
+
+
+class Selection:
+    def __init__(
+        self, operation: Any, items: str | None, key: str | None, value: str | None, allow_sensitive: bool
+    ) -> None:
+        if operation.output_shape is None:
+            raise SourceError(f"{operation.name} returns nothing. Choose another operation.")
+        self._operation, self._allow_sensitive = operation, allow_sensitive
+        items = items or _only_list(operation)
+        self._items = Expression("items", items, operation.output_shape)
+        if type_of(self._items.gives) not in (None, "list"):
+            raise _not_a_list()
+        item = element_of(self._items.gives)
+        self._key = Expression("key_field", key or "@", item)
+        self._value = Expression("value_field", value, item) if value else self._key
+        self._check_key(self._key.gives)
+        if not allow_sensitive and (names := secrets_in([self._key.gives]) | secrets_in([self._value.gives])):
+            raise secrets.refusal(names)
+        members = operation.output_shape.members
+        self._left_out = [
+            name
+            for name in members
+            if _LEFT_OUT.fullmatch(name) and name not in items and members[name].type_name in ("list", "map")
+        ]
+
+    def _check_key(self, gives: Kind) -> None:
+        if type_of(gives) in _COLLECTIONS:
+            members = members_of(gives) if type_of(gives) == "structure" else {}
+            plain = [name for name, member in members.items() if type_of(member) == "string"]
+            raise SourceError(
+                'Query field "key_field" must pick text or a number from each item, as JMESPath. '
+                + (suggest("", plain) if plain else "")
+            )
+
+    def pairs(self, page: dict[str, Any], place: Place) -> list[tuple[Any, Any]]:
+        if left_out := [name for name in self._left_out if page.get(name)]:
+            raise SourceError(
+                f"{self._operation.name} reported {left_out[0]} for account {place.account_id} in {place.region}, "
+                f'so its list is not whole.\nCheck the parameters. items = "{left_out[0]}" shows what it left out.'
+            )
+        page = secrets.as_json({name: value for name, value in page.items() if name != "ResponseMetadata"})
+        pairs = self._select(page, place)
+        # However an expression reaches a secret, the outcome differs without it.
+        hidden: set[str] = set()
+        without = (
+            page if self._allow_sensitive else secrets.masked(page, self._operation.output_shape, hidden)
+        )
+        try:
+            if not hidden or self._select(without, place) == pairs:
+                return pairs
+        except SourceError:
+            pass
+        raise secrets.refusal(hidden)
+
+    def _select(self, page: dict[str, Any], place: Place) -> list[tuple[Any, Any]]:
+        items = self._items.search(page, place)
+        if items is not None and not isinstance(items, list):  # AWS leaves an empty list out
+            raise _not_a_list()
+        pairs = [(self._key.search(item, place), self._value.search(item, place)) for item in items or []]
+        if any(key is None or value is None for key, value in pairs):
+            field = "key_field" if any(key is None for key, _ in pairs) else "value_field"
+            raise SourceError(
+                f'Query field "{field}" finds nothing in an item of account {place.account_id} in {place.region}.\n'
+                "Pick a field that every item has, give a default with not_null(FIELD, 'none'), "
+                'or filter with items = "LIST[?FIELD]".'
+            )
+        return pairs
+
+
+def _only_list(operation: Any) -> str:
+    def lists(shape: Any) -> list[str]:
+        return [
+            name
+            for name, member in shape.members.items()
+            if member.type_name == "list" and not _LEFT_OUT.fullmatch(name)
+        ]
+
+    wrappers = {
+        name: member
+        for name, member in operation.output_shape.members.items()
+        if member.type_name == "structure"
+    }
+    found = lists(operation.output_shape) or [
+        f"{name}.{inner}" for name, shape in wrappers.items() for inner in lists(shape)
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise SourceError(
+            f'{operation.name} returns several lists. Set "items" to one of: {listing(found, 16)}.'
+        )
+    raise SourceError(f'{operation.name} returns no list. Set "items" to JMESPath that makes one, like [@].')
+
+
+def _not_a_list() -> SourceError:
+    return SourceError('Query field "items" must give a list. Put a single thing in brackets, like [Table].')

@@ -1,0 +1,68 @@
+"""How an operation pages: from botocore's paginator, or else from the names in its model."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from botocore.exceptions import DataNotFoundError
+
+_TOKEN = re.compile(
+    r"(?i)(next|page|nextpage|pagination|continuation)token|(next)?(cursor|\w*marker)|position"
+)
+_MORE = re.compile(r"(?i)(is)?truncated|has_?more\w*|more(results|available)\w*")
+_GOES_ON = re.compile(r"(?i)next(page|continuation)?(token|marker|cursor)|lastevaluated(?!time)\w+")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """All but the keys of `following` are JMESPath on a page."""
+
+    following: dict[str, str]  # for each parameter, where its next value is
+    more: list[str]  # flags that say whether the page is the last
+    unusable: list[str]  # tokens that no parameter takes
+
+
+def tokens_of(core: Any, operation: Any) -> Tokens:
+    outputs = _outputs(operation.output_shape)
+    more = [path for path, shape in outputs.items() if shape.type_name == "boolean" and _named(_MORE, path)]
+    try:
+        config = core.get_paginator_model(operation.service_model.service_name).get_paginator(operation.name)
+    except (DataNotFoundError, ValueError):
+        following = _inferred(operation.input_shape, outputs)
+        unusable = [path for path in outputs if _named(_GOES_ON, path) and path not in following.values()]
+        return Tokens(following, more, unusable)
+    following = dict(zip(_as_list(config["input_token"]), _as_list(config["output_token"]), strict=True))
+    return Tokens(following, _as_list(config.get("more_results", more)), [])
+
+
+def _outputs(shape: Any) -> dict[str, Any]:
+    """The page's fields, and those of a structure that wraps its list, as CloudFront's do."""
+    found = dict(shape.members) if shape else {}
+    for name, member in list(found.items()):
+        if member.type_name == "structure" and any(m.type_name == "list" for m in member.members.values()):
+            found |= {f"{name}.{inner}": field for inner, field in member.members.items()}
+    return found
+
+
+def _inferred(inputs: Any, outputs: dict[str, Any]) -> dict[str, str]:
+    by_name = {path.rpartition(".")[2].lower(): path for path in reversed(outputs)}
+    following = {}
+    for name in inputs.members if inputs else []:
+        stem = re.sub(r"^(exclusive)?start", "", name.lower())
+        # Where both exist, Marker only repeats the request and NextMarker leads on.
+        candidates = [
+            f"next{stem}",
+            f"lastevaluated{stem}",
+            *([name.lower()] if _named(_TOKEN, name) else []),
+        ]
+        if path := next((by_name[candidate] for candidate in candidates if candidate in by_name), None):
+            following[name] = path
+    return following
+
+
+def _named(pattern: re.Pattern[str], path: str) -> bool:
+    return bool(pattern.fullmatch(path.rpartition(".")[2]))
+
+
+def _as_list(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
