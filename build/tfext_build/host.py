@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from tfext.describe import Description, describe
 from tfext.loading import load_sources
 from tfext_build.config import find_config, read_config
 from tfext_build.errors import BuildError
-from tfext_build.files import build_cache, sha256, write_atomically
+from tfext_build.files import build_cache, fill_atomically, sha256, write_atomically
 from tfext_build.index import Index
 from tfext_build.inputs import Input
 from tfext_build.install import Report, fetch_locked, install
@@ -42,7 +43,24 @@ def environment(
         path = build_cache() / "environments" / f"{sha256(question)}.lock"
         lock = install(needs, [target], index, None if upgrade else read_lock(path) or locked, report)
         write_atomically(path, lock.encode())
-    return [str(folder_of(wheel)) for wheel in lock.wheels_for(target)]
+    return [str(folder) for folder in _importable([folder_of(wheel) for wheel in lock.wheels_for(target)])]
+
+
+def _importable(folders: list[Path]) -> list[Path]:
+    """Some wheels add modules to another's package, which works only if both are in one folder."""
+    packages = {folder: {p.name for p in folder.iterdir() if p.is_dir()} - {"bin"} for folder in folders}
+    sharing = [f for f in folders if any(packages[f] & packages[other] for other in folders if other != f)]
+    if not sharing:
+        return folders
+
+    def merge(into: Path) -> None:
+        for folder in sharing:
+            shutil.copytree(folder, into, dirs_exist_ok=True)
+
+    merged = build_cache() / "environments" / sha256(repr(sharing).encode())
+    if not merged.is_dir():
+        fill_atomically(merged, merge)
+    return [merged, *(folder for folder in folders if folder not in sharing)]
 
 
 def environment_for(

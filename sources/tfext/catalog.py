@@ -17,6 +17,18 @@ BOTO3 = "boto3>=1.40"
 HELPER_OPERATIONS = {"ec2": "DescribeRegions", "organizations": "ListAccounts"}
 HELPER_PREFIX = "tfext-"
 
+_IMPORT_ID_LOOK_UPS = (
+    "cloudfront",
+    "cloudwatch",
+    "dynamodb",
+    "ec2",
+    "ecs",
+    "kms",
+    "rds",
+    "secretsmanager",
+    "ssm",
+)
+
 
 def _aws(module: str, *services: str) -> BuiltIn:
     return BuiltIn(f"tfext.aws.{module}", (BOTO3,), services)
@@ -28,6 +40,6 @@ BUILT_INS = {
     "aws-sns-topics": _aws("sns", "sns"),
     "aws-kms-keys": _aws("kms", "kms"),
     "aws-target-groups": _aws("target_groups", "elbv2"),
-    "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", "rds", "ssm", "kms"),
+    "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", *_IMPORT_ID_LOOK_UPS),
     "aws-list": _aws("anything"),
 }

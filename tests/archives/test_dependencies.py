@@ -194,3 +194,15 @@ def test_the_build_says_when_this_machine_is_not_covered(wheels):
         )
     )
     assert "does not cover this machine" in done.stdout
+
+
+def test_a_package_that_is_spread_over_two_wheels_runs_and_builds(wheels):
+    make_wheel(
+        wheels,
+        "greeting",
+        files={"greeting/__init__.py": "from greeting.data import VERSION"},
+        requires=["greeting-data"],
+    )
+    make_wheel(wheels, "greeting_data", files={"greeting/data.py": "VERSION = 'both'"})
+    assert json.loads(succeeds(tfext("run", "greeter.py")).stdout) == {"version": "both"}
+    assert result_of(run_archive(build("a.pyz", "greeter.py", *HERE_ONLY))) == {"version": "both"}
