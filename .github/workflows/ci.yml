@@ -24,6 +24,13 @@ jobs:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get update && sudo apt-get install -y debian-archive-keyring
+      - uses: actions/checkout@v4
+        with:
+          repository: superfly/fly-go
+          path: dist/fly-go
+          sparse-checkout: schema.graphql
+          sparse-checkout-cone-mode: false
+      - run: echo "TFEXT_TEST_FLY_SCHEMA=$PWD/dist/fly-go/schema.graphql" >> "$GITHUB_ENV"
       # Root, because the tests start their own Docker engine and sshd.
       - run: sudo --preserve-env env "PATH=$PATH" HOME=/root make test
 

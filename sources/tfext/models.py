@@ -1,8 +1,9 @@
 """The base classes of queries and records."""
 
+import re
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from tfext.errors import SourceError, quote
 
@@ -37,3 +38,12 @@ class Record(BaseModel):
 
 class NotEmpty:
     """Marks a query field where "" must not mean "not given", because the default would be dangerous."""
+
+
+def matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"expected {expected}")
+        return text
+
+    return AfterValidator(check)

@@ -1,29 +1,18 @@
 """The query fields that every AWS source shares."""
 
-import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from tfext.errors import SourceError
-from tfext.models import NotEmpty, Query
+from tfext.models import NotEmpty, Query, matching
 
-
-def _matching(pattern: str, expected: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"expected {expected}")
-        return text
-
-    return AfterValidator(check)
-
-
-AccountId = Annotated[str, _matching(r"\d{12}", "an account ID of twelve digits, in quotes")]
+AccountId = Annotated[str, matching(r"\d{12}", "an account ID of twelve digits, in quotes")]
 RoleArn = Annotated[
-    str, _matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "arn:PARTITION:iam::ACCOUNT:role/NAME")
+    str, matching(r"arn:[a-z-]+:iam::\d{12}:role/\S+", "arn:PARTITION:iam::ACCOUNT:role/NAME")
 ]
 RoleName = Annotated[
-    str, _matching(r"([!-.0-9;-~]+/)*[\w+=,.@-]{1,64}", "a role's name, with any path, and not its ARN")
+    str, matching(r"([!-.0-9;-~]+/)*[\w+=,.@-]{1,64}", "a role's name, with any path, and not its ARN")
 ]
 
 

@@ -1,7 +1,6 @@
 """When to send a request again, and which replies only look like success."""
 
 import json
-import random
 import threading
 from typing import Any
 
@@ -9,12 +8,10 @@ from botocore.exceptions import SSLError
 from botocore.parsers import ResponseParserError
 from botocore.retries import standard
 
-from tfext import limits
 from tfext.errors import debug
+from tfext.retrying import next_pause
 
 _TRANSIENT_ATTEMPTS = 4
-_LONGEST_PAUSE = 10
-_MARGIN_SECONDS = 1  # time to report the cause before the supervisor ends the run
 
 
 class Retries:
@@ -44,10 +41,7 @@ class Retries:
                 return None
             if attempts >= _TRANSIENT_ATTEMPTS or not any(c.is_retryable(context) for c in self._transient):
                 return None
-        pause = random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0 ** min(attempts, 10))
-        if self._cancelled.is_set() or pause + _MARGIN_SECONDS > limits.seconds_left():
-            return None
-        return pause
+        return None if self._cancelled.is_set() else next_pause(attempts)
 
 
 def check_reply(operation_model: Any, response_dict: dict[str, Any], **_: Any) -> None:

@@ -8,11 +8,11 @@ import botocore.session
 from botocore.config import Config
 from botocore.exceptions import UnknownServiceError
 
-from tfext import limits
 from tfext.aws.query import AwsQuery
 from tfext.aws.retries import Retries, check_reply
 from tfext.catalog import HELPER_PREFIX
 from tfext.errors import SourceError, keep_secret, suggest
+from tfext.retrying import patience
 
 Credentials = dict[str, str]  # as keyword arguments of a client
 
@@ -24,12 +24,10 @@ class Session:
         self.last_call = threading.local()
         self._lock = threading.Lock()  # making a client is not thread-safe; using one is
         self._retries = Retries(self.cancelled)
-        # Short enough for a silent endpoint to be retried and named before the deadline.
-        patience = max(1.0, min(60.0, limits.seconds_left() / 6))
         self.core.set_default_client_config(
             Config(
-                connect_timeout=min(10.0, patience),
-                read_timeout=patience,
+                connect_timeout=min(10.0, patience()),
+                read_timeout=patience(),
                 max_pool_connections=query.concurrency,
                 retries={"mode": "standard", "total_max_attempts": 1},
             )

@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from tfext import Record, source
+from tfext.fly.api import Fly
+from tfext.fly.query import AppQuery
+
+
+class Options(AppQuery):
+    region: str | None = Field(None, description="Only machines in this region.")
+    process_group: str | None = Field(None, description="Only machines of this process group.")
+
+
+class Machine(Record):
+    id: str
+    name: str
+    region: str
+    private_ip: str | None
+    process_group: str | None
+    image: str | None
+    cpu_kind: str | None
+    cpus: int | None
+    memory_mb: int | None
+
+
+@source(key="id")
+def fly_machines(query: Options) -> Iterator[Machine]:
+    """Every machine of a Fly.io app that is not destroyed.
+
+    Their state is left out, since machines start and stop by themselves. So is their environment.
+    """
+    for found in Fly().listing(f"Listing the machines of {query.app}", f"/apps/{query.app}/machines"):
+        if found.get("state") not in ("destroying", "destroyed"):
+            machine = _record(found)
+            if query.region in (None, machine.region) and query.process_group in (
+                None,
+                machine.process_group,
+            ):
+                yield machine
+
+
+def _record(machine: dict[str, Any]) -> Machine:
+    # A machine whose host is unreachable has only the second.
+    config = machine.get("config") or machine.get("incomplete_config") or {}
+    guest = config.get("guest") or {}
+    return Machine(
+        id=machine["id"],
+        name=machine["name"],
+        region=machine["region"],
+        private_ip=machine.get("private_ip"),
+        process_group=(config.get("metadata") or {}).get("fly_process_group"),
+        image=config.get("image"),
+        cpu_kind=guest.get("cpu_kind"),
+        cpus=guest.get("cpus"),
+        memory_mb=guest.get("memory_mb"),
+    )

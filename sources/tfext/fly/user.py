@@ -1,0 +1,27 @@
+from typing import Literal
+
+from pydantic import Field
+
+from tfext import Record, source
+from tfext.fly.api import Fly
+
+_DOCUMENT = "query { viewer { __typename email name ... on User { id } } }"
+
+
+class User(Record):
+    type: Literal["user", "token"] = Field(description="A token stands for no person.")
+    id: str = Field(description="Empty for a token.")
+    email: str
+    name: str
+
+
+@source
+def fly_user() -> User:
+    """Whom the Fly.io token belongs to."""
+    viewer = Fly().graphql("Reading the user", _DOCUMENT).body["data"]["viewer"]
+    return User(
+        type="user" if viewer["__typename"] == "User" else "token",
+        id=viewer.get("id", ""),
+        email=viewer["email"],
+        name=viewer["name"] or "",
+    )
