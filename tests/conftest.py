@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from rigs import environment, tools
 from rigs.archives import CLOUDFRONT, build
 from rigs.aws import local_aws
+from rigs.bastion import local_bastion
+from rigs.kubernetes import local_cluster
 from rigs.wheels import wheelhouse
 
 settings.register_profile(
@@ -98,3 +100,15 @@ def example(tmp_path):
     examples = os.path.join(os.path.dirname(__file__), "..", "examples")
     leftovers = shutil.ignore_patterns(".terraform*", "*.tfstate*", "*.pyz*", "__pycache__")
     return lambda name: shutil.copytree(os.path.join(examples, name), tmp_path / name, ignore=leftovers)
+
+
+@pytest.fixture(scope="session")
+def cluster(_sealed_off, tmp_path_factory):
+    with local_cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def bastion(tmp_path_factory):
+    with local_bastion(tmp_path_factory.mktemp("bastion")) as bastion:
+        yield bastion

@@ -17,6 +17,7 @@ _INSTALLER_FILES = re.compile(
 _UNUSED_BY_BUILT_INS = {
     "pydantic": r"pydantic/(v1/.*|mypy\.py)",
     "pydantic-core": r".*\.pyi",
+    "pyyaml": r"yaml/_yaml\..*",  # its C parser, which safe_load does not use
     "tzdata": r"tzdata/.*",
 }
 

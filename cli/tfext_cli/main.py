@@ -9,7 +9,7 @@ from tfext.errors import TfextError, debugging, tidy
 from tfext.version import VERSION
 
 # Each module imports what it needs only when it runs, so that --help stays quick.
-COMMANDS = ["build", "run", "check", "list", "describe", "new", "inspect", "imports", "completion"]
+COMMANDS = ["build", "run", "check", "list", "describe", "new", "inspect", "imports", "tunnel", "completion"]
 
 
 class Commands(click.Group):

@@ -13,6 +13,8 @@ from tfext.catalog import BUILT_INS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+WRAPPER = {"allow_interspersed_args": False}  # flags after the wrapped command's name are its own
+
 
 def complete_source(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
     files = [

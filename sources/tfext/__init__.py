@@ -5,11 +5,17 @@ from tfext.errors import SourceError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tfext.definition import source
+    from tfext.forward import ssh_forward
     from tfext.models import Query, Record
 
-__all__ = ["Query", "Record", "SourceError", "source"]
+__all__ = ["Query", "Record", "SourceError", "source", "ssh_forward"]
 
-_HOMES = {"Query": "tfext.models", "Record": "tfext.models", "source": "tfext.definition"}
+_HOMES = {
+    "Query": "tfext.models",
+    "Record": "tfext.models",
+    "source": "tfext.definition",
+    "ssh_forward": "tfext.forward",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -42,4 +42,18 @@ BUILT_INS = {
     "aws-target-groups": _aws("target_groups", "elbv2"),
     "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", *_IMPORT_ID_LOOK_UPS),
     "aws-list": _aws("anything"),
+    **{
+        f"fly-{name}": BuiltIn(f"tfext.fly.{name}", ("certifi>=2024.7.4",))
+        for name in (
+            "apps",
+            "machines",
+            "volumes",
+            "ips",
+            "certificates",
+            "releases",
+            "organizations",
+            "user",
+        )
+    },
+    "kubernetes-objects": BuiltIn("tfext.kubernetes.objects", ("lightkube>=1.0.2,<2", "jmespath>=1")),
 }

@@ -44,11 +44,22 @@ def rehearse(manifest: dict[str, Any], entry: str, position: int) -> None:
                 _import_all(source["imports"])
             elif source["file"] == first["file"]:
                 load_sources(locate(source, entry))[source["name"]].query_type.model_rebuild()
+        if position == 0:
+            _import_built_ins()
         if position == 0 and any(package["name"] == "botocore" for package in manifest["packages"]):
             _make_clients(manifest["aws_services"])
         return b""
 
     finish(first["name"], lambda: write_all(1, _supervised(produce)))
+
+
+def _import_built_ins() -> None:
+    """Some of their modules are imported only once they run."""
+    import pkgutil
+
+    for module in pkgutil.walk_packages([os.path.dirname(__file__)], "tfext."):
+        if module.name.count(".") > 1:
+            __import__(module.name)
 
 
 def _import_all(packages: list[str]) -> None:

@@ -96,3 +96,9 @@ def background(*command, env=None, **options):
                 process.wait(15)
             except subprocess.TimeoutExpired:
                 process.kill()
+
+
+def processes_naming(text):
+    """The command lines of live processes that hold a text which only this test uses."""
+    lines = run("ps", "-eww", "-o", "stat=,args=").stdout.splitlines()
+    return [line for line in lines if str(text) in line and not line.startswith("Z")]

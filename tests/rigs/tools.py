@@ -87,6 +87,12 @@ def debian(program, package):
     return shutil.which(program, path=path)
 
 
+def require_namespaces():
+    if sys.platform != "linux":
+        raise MissingTool("namespaces need Linux")
+    fetch("unshare", "--net", "--mount", "true")
+
+
 def python(version):
     """An interpreter with no packages but pip."""
     prefix = conda(f"python-{version}")

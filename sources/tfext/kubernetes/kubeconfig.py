@@ -1,0 +1,127 @@
+"""Chooses the cluster and the user as kubectl would. lightkube neither merges files nor keeps every setting."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import yaml
+from lightkube import ConfigError, KubeConfig, SingleConfig
+
+from tfext.errors import SourceError, keep_secret, quote, suggest
+from tfext.kubernetes.query import ClusterQuery
+
+_PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_SECTIONS = ("context", "cluster", "user")
+
+
+@dataclass
+class Choice:
+    config: SingleConfig
+    cluster: dict[str, Any] = field(default_factory=dict)  # as written in the file
+    user: dict[str, Any] = field(default_factory=dict)
+
+
+def choose(query: ClusterQuery) -> Choice:
+    paths = _files(query)
+    if not paths:
+        return _in_cluster(query)
+    entries, current = _merge(paths)
+    name = query.context or current
+    if name not in entries["context"]:
+        problem = "has no such context" if name else "has no current context"
+        raise SourceError(
+            f'The kubeconfig {problem}. Set the query field "context". {suggest(name or "", entries["context"])}'
+        )
+    context = entries["context"][name]
+    for section in ("cluster", "user"):
+        if context.get(section) not in entries[section] and (section == "cluster" or context.get(section)):
+            raise SourceError(
+                f"The context {quote(name)} names a {section} that the kubeconfig lacks. Add it."
+            )
+    cluster, user = entries["cluster"][context["cluster"]], entries["user"].get(context.get("user", ""), {})
+    keep_secret(*(str(user[key]) for key in ("token", "password", "client-key-data") if key in user))
+    if not str(cluster.get("server")).startswith(("https://", "http://")):
+        raise SourceError(
+            f"The cluster of the context {quote(name)} has no server URL. Add it to the kubeconfig."
+        )
+    if unsupported := user.keys() & {"auth-provider", "as", "as-groups"}:
+        raise SourceError(
+            f"The user of the context {quote(name)} has {min(unsupported)}, which tfext does not support.\n"
+            "Use a token, a client certificate or an exec plugin."
+        )
+    chosen = {"context": {"cluster": "chosen", "user": "chosen"}, "cluster": cluster, "user": user}
+    try:
+        config = KubeConfig.from_dict({f"{s}s": [{"name": "chosen", s: chosen[s]}] for s in _SECTIONS}).get(
+            "chosen"
+        )
+    except msgspec.ValidationError as error:
+        raise SourceError(
+            f"The kubeconfig is not valid for the context {quote(name)}: {error}. Correct it."
+        ) from None
+    assert config
+    return Choice(config, cluster, user)
+
+
+def _files(query: ClusterQuery) -> list[str]:
+    if query.kubeconfig:
+        if not os.path.isfile(path := os.path.expanduser(query.kubeconfig)):
+            raise SourceError(
+                'Query field "kubeconfig" names no file on this runner. A relative path starts at the root module.'
+            )
+        return [path]
+    listed = os.environ.get("KUBECONFIG")
+    paths = [
+        p
+        for p in map(os.path.expanduser, (listed or "~/.kube/config").split(os.pathsep))
+        if os.path.isfile(p)
+    ]
+    if listed and not paths:  # falling back could list another cluster
+        raise SourceError("KUBECONFIG names no file on this runner. Correct it, or unset it.")
+    return paths
+
+
+def _in_cluster(query: ClusterQuery) -> Choice:
+    try:
+        config = None if query.context else KubeConfig.from_service_account().get()
+    except (ConfigError, KeyError):
+        config = None
+    if config is None:
+        raise SourceError(
+            "No kubeconfig or service account was found. An external program does not see the provider block.\n"
+            "Put kubeconfig in the query, or set KUBECONFIG."
+        )
+    return Choice(config)
+
+
+def _merge(paths: list[str]) -> tuple[dict[str, dict[str, Any]], str | None]:
+    """The entries of each section by name, and the current context. The first file to set one wins."""
+    entries: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
+    current = None
+    for path in paths:
+        try:
+            with open(path, "rb") as file:
+                content = yaml.safe_load(file) or {}
+            current = current or content.get("current-context")
+            for section in _SECTIONS:
+                for entry in content.get(f"{section}s") or []:
+                    settings = _anchored(entry.get(section) or {}, os.path.dirname(os.path.abspath(path)))
+                    entries[section].setdefault(str(entry["name"]), settings)
+        except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
+            # YAML's own message quotes the line, which may hold a token.
+            line = f" (line {mark.line + 1})" if (mark := getattr(error, "problem_mark", None)) else ""
+            raise SourceError(
+                f"{path} is not a valid kubeconfig{line}. Check it with `kubectl config view`."
+            ) from None
+    return entries, current and str(current)
+
+
+def _anchored(settings: dict[str, Any], folder: str) -> dict[str, Any]:
+    """Paths are relative to the file that holds them."""
+    settings = {name: value for name, value in settings.items() if value not in (None, "")}
+    settings |= {name: os.path.join(folder, settings[name]) for name in _PATHS if name in settings}
+    for name in ("cluster", "user"):  # YAML reads a name like 123 as a number
+        settings |= {name: str(settings[name])} if name in settings else {}
+    if os.path.dirname(settings.get("exec", {}).get("command", "")):
+        settings["exec"] = {**settings["exec"], "command": os.path.join(folder, settings["exec"]["command"])}
+    return settings
