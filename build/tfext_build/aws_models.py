@@ -43,7 +43,9 @@ def _without_documentation(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     return {
-        key: _without_documentation(inner)
+        key: inner
+        if key == "clientContextParams"
+        else _without_documentation(inner)  # botocore requires theirs
         for key, inner in value.items()
         # A member may be called "documentation" too, but it is an object.
         if not (key in ("documentation", "documentationUrl") and isinstance(inner, str))

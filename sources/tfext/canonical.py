@@ -17,7 +17,7 @@ from tfext.normal import normalize
 from tfext.wire import MOST_DIGITS, Number, plain_number
 
 # By module, because testing for these classes would import them.
-_TEXT_LIKE_MODULES = ("uuid", "ipaddress", "pydantic.networks", "pydantic_core")
+_TEXT_LIKE_MODULES = ("uuid", "ipaddress", "pydantic.networks")
 
 
 class Refused(Exception):
@@ -95,7 +95,9 @@ def _plain(value: Any, depth: int) -> Any:
         return _number(value)
     if (fields := fields_of(value)) is not None:
         return _object(fields, _deeper(depth))
-    if isinstance(value, list | tuple):
+    if (
+        isinstance(value, list | tuple) or type(value).__name__ == "SerializationIterator"
+    ):  # an Iterable field
         return _list(value, _deeper(depth))
     if isinstance(value, Set):
         return sorted(_list(value, _deeper(depth)), key=_set_order)
@@ -130,7 +132,9 @@ def _other_as_text(value: object) -> str:
         raise Refused("a secret, which Terraform would store in state. Leave it out")
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if type(value).__module__.startswith(_TEXT_LIKE_MODULES):
+    if type(value).__module__.startswith(_TEXT_LIKE_MODULES) or hasattr(
+        value, "unicode_string"
+    ):  # pydantic-core's URLs
         return str(value)
     raise Refused(f"a {type(value).__name__}. Convert it to text, a number, a bool, a list or a dict")
 

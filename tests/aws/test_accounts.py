@@ -144,3 +144,16 @@ def test_assumed_credentials_stay_out_of_errors(aws):
     aws.inject(LIST, echo_token)
     with pytest.raises(SourceError, match=r"InvalidSignatureException: \[hidden\]"):
         run(distributions, role_arns=ROLES[0])
+
+
+def test_the_runners_credentials_file_never_stands_in_for_the_named_config(aws, tmp_path, monkeypatch):
+    keys = "aws_access_key_id={}\naws_secret_access_key=x\n"
+    runners = write(
+        tmp_path / "credentials", f"[default]\n{keys.format('RUNNER')}[dev]\n{keys.format('DEV')}"
+    )
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(runners))
+    monkeypatch.setenv("AWS_PROFILE", "dev")
+    run(places, shared_config_file=write(tmp_path / "config", f"[default]\n{keys.format('FROMFILE')}"))
+    assert {call.access_key for call in aws.calls} == {"FROMFILE"}
+    with pytest.raises(SourceError, match="has no credentials under"):
+        run(places, shared_config_file=write(tmp_path / "config", ""))

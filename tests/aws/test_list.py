@@ -71,6 +71,7 @@ def test_tokens_are_followed_where_botocore_has_no_paginator(aws):
         ("servicecatalog", "ListPortfolioAccess", {"PageToken": "NextPageToken"}),
         ("cognito-idp", "ListDevices", {"PaginationToken": "PaginationToken"}),
         ("servicecatalog", "DescribePortfolioShareStatus", {}),
+        ("ec2", "DescribeSpotFleetRequestHistory", {"NextToken": "NextToken"}),
     ],
 )
 def test_each_style_of_token_is_recognised(service, operation, following):
@@ -81,6 +82,29 @@ def test_each_style_of_token_is_recognised(service, operation, following):
 @pytest.mark.parametrize(
     ("query", "operation", "body", "message"),
     [
+        (
+            {"service": "firehose", "parameters": {"Limit": 1}},
+            "ListDeliveryStreams",
+            {"DeliveryStreamNames": ["a"]},
+            "as long as Limit allows",
+        ),
+        (
+            {"service": "ssm", "parameters": {"Names": ["a"]}, "key_field": "Name", "allow_operation": True},
+            "GetParameters",
+            {"InvalidParameters": ["a"]},
+            "reported InvalidParameters",
+        ),
+        (
+            {
+                "service": "logs",
+                "parameters": {"logStreamName": "a"},
+                "key_field": "message",
+                "allow_operation": True,
+            },
+            "GetLogEvents",
+            {"nextForwardToken": "f"},
+            "cut short",
+        ),
         (IP_SETS, "ListIPSets", {"IPSets": [], "NextMarker": "again"}, "repeated a paging token"),
         (
             {"service": "firehose"},
@@ -123,10 +147,8 @@ def test_a_list_that_is_not_whole_fails(aws, query, operation, body, message):
         (VPCS | {"parameters": {"NextToken": "hunter2"}}, "would skip the start"),
         (IP_SETS | {"parameters": {"Scope": "REGIONL"}}, 'Did you mean "REGIONAL"'),
         (IP_SETS | {"parameters": {}}, '"Scope" is required'),
-        (
-            {"service": "firehose", "operation": "ListDeliveryStreams", "parameters": {"Limit": 5}},
-            "would cut its list short",
-        ),
+        ({"service": "acm", "operation": "ListCertificates"}, "Use aws-acm-certificates"),
+        (VPCS | {"items": "(Vpcs || `[]`)[?Stat=='available']"}, 'Did you mean "State"'),
         (VPCS | {"regions": "us-east1"}, 'Did you mean "us-east-1"'),
         (VPCS | {"items": "Vpc"}, '"items" names no field "Vpc".*Did you mean "Vpcs"'),
         (VPCS | {"items": "Vpcs[?Stat=='available']"}, 'Did you mean "State"'),
@@ -233,6 +255,7 @@ def test_global_services_are_listed_once(aws):
         "value_field": "AssumeRolePolicyDocument.Version",
     }
     assert run(aws_list, **roles, regions="all") == {"app": "2012-10-17"}
+    assert run(aws_list, **roles | {"value_field": "region()"}, regions="eu-west-1") == {"app": "global"}
     assert list(
         run(aws_list, service="s3", operation="ListBuckets", key_field="Name", regions="us-east-1,eu-west-1")
     ) == ["site"]
@@ -262,3 +285,40 @@ output "arn" {
 """)
     assert "/office/" in terraform.apply()["arn"]
     succeeds(terraform("fmt", "-check", "-recursive"))
+
+
+def test_a_secret_under_a_maps_key_needs_allowing_too(aws):
+    aws.inject(
+        "DescribeIdentityProvider",
+        lambda call: answer(
+            IdentityProvider={"ProviderName": "a", "ProviderDetails": {"client_secret": "hunter2"}}
+        ),
+    )
+    query = {
+        "service": "cognito-idp",
+        "operation": "DescribeIdentityProvider",
+        "items": "[IdentityProvider]",
+        "key_field": "ProviderName",
+    }
+    with pytest.raises(SourceError, match="can hold secrets: client_secret"):
+        run(
+            aws_list,
+            **query,
+            parameters={"UserPoolId": "p", "ProviderName": "a"},
+            value_field="ProviderDetails",
+        )
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (Reply(200), "empty"),
+        (Reply(204), "empty"),
+        (Reply(200, b"null"), "not complete JSON"),
+        (Reply(200, b'<?xml version="1.0"?><!-- a --> <HTML>'), "web page"),
+    ],
+)
+def test_a_reply_that_is_no_page_is_not_an_empty_page(aws, reply, message):
+    aws.inject("GetDatabases", lambda call: reply)
+    with pytest.raises(SourceError, match=message):
+        run(aws_list, service="glue", operation="GetDatabases", key_field="Name", allow_operation=True)

@@ -106,9 +106,11 @@ def test_a_caller_that_may_not_list_accounts_is_told_why(aws):
 
 
 def test_all_is_what_each_account_has_enabled(aws, members, monkeypatch):
-    monkeypatch.delenv("AWS_REGION")
+    monkeypatch.setenv("AWS_REGION", "af-south-1")
 
     def enabled(call):
+        if call.region != "us-east-1":
+            return call.error("AuthFailure", 401)
         is_caller = call.access_key.endswith("TESTING")
         return regions_reply(
             us_east_1="opt-in-not-required", af_south_1="opted-in" if is_caller else "not-opted-in"

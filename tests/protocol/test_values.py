@@ -4,8 +4,9 @@ import ipaddress
 import itertools
 import json
 import sys
+import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -178,3 +179,24 @@ def test_a_test_run_keeps_the_deadline():
 
     with pytest.raises(SourceError, match=r"within 0\.1 seconds"):
         run(endless, timeout_seconds=0.1)
+
+
+def test_an_iterable_field_is_a_list():
+    class Ports(Record):
+        open: Iterable[int]
+
+    assert run(source(name="ports")(lambda: Ports(open=iter([80, 443])))) == {"open": "[80,443]"}
+
+
+def test_an_exception_in_a_thread_fails_the_run():
+    @source
+    def shares():
+        found = {}
+        for divisor in (1, 0):
+            thread = threading.Thread(target=lambda d=divisor: found.update({d: 1 / d}))
+            thread.start()
+            thread.join()
+        return found
+
+    with pytest.raises(SourceError, match="ZeroDivisionError"):
+        run(shares)

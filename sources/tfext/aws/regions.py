@@ -43,7 +43,8 @@ def choose_regions(session: Session, query: AwsQuery, regional: bool) -> Regions
             "Check regions, role_arns and AWS_REGION."
         )
     usual = next((p["outputs"]["implicitGlobalRegion"] for p in partitions if p["id"] in in_use), "us-east-1")
-    return Regions(regions[0] if regions else usual, None if everywhere else regions)
+    # The runner's own region may be one that other accounts have not opted in to.
+    return Regions(regions[0] if regions and not everywhere else usual, None if everywhere else regions)
 
 
 def enabled_regions(session: Session, account: Account, home: str) -> list[str]:

@@ -1,6 +1,8 @@
 """When to send a request again, and which replies only look like success."""
 
+import contextlib
 import json
+import re
 import threading
 from typing import Any
 
@@ -12,6 +14,7 @@ from tfext.errors import debug
 from tfext.retrying import next_pause
 
 _TRANSIENT_ATTEMPTS = 4
+_WEB_PAGE = re.compile(rb"(?is)(\s|\xef\xbb\xbf|<\?xml[^>]*>|<!--[^>]*>)*<(!doctype )?html")
 
 
 class Retries:
@@ -47,20 +50,31 @@ class Retries:
 def check_reply(operation_model: Any, response_dict: dict[str, Any], **_: Any) -> None:
     """botocore reads cut-off JSON, an empty body or a proxy's HTML page as a page with nothing on it."""
     output, body = operation_model.output_shape, response_dict["body"]
-    if response_dict["status_code"] != 200 or output is None or not isinstance(body, bytes):
+    status = response_dict["status_code"]
+    if status >= 300 or output is None or not isinstance(body, bytes):
         return
     payload = output.members.get(output.serialization.get("payload"))
     if payload is not None and payload.type_name != "structure":
         return
     if not body.strip():
-        if operation_model.name.startswith(("List", "Describe")) and any(
-            "location" not in member.serialization for member in output.members.values()
-        ):
+        if operation_model.http.get("responseCode") != 204 and _is_listing(operation_model):
             raise ResponseParserError("the reply was empty")
-    elif body.lstrip()[:14].lower().startswith((b"<html", b"<!doctype html")):
+    elif _WEB_PAGE.match(body[:2048]):
         raise ResponseParserError("the reply was a web page, perhaps from a proxy")
     elif "json" in operation_model.service_model.resolved_protocol:
-        try:
-            json.loads(body)
-        except ValueError:
-            raise ResponseParserError("the reply was not complete JSON") from None
+        with contextlib.suppress(ValueError):
+            if isinstance(json.loads(body), dict) or payload is not None:
+                return
+        raise ResponseParserError("the reply was not complete JSON")
+
+
+def _is_listing(operation: Any) -> bool:
+    in_body = [
+        member for member in operation.output_shape.members.values() if "location" not in member.serialization
+    ]
+    if operation.name.startswith(("List", "Describe")):
+        return bool(in_body)
+    is_read = operation.name.startswith(
+        ("Get", "BatchGet", "Search", "Lookup", "Query", "Scan", "Select", "Filter")
+    )
+    return is_read and any(member.type_name == "list" for member in in_body)

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 import botocore.session
+from botocore import configloader
 from botocore.config import Config
 from botocore.exceptions import UnknownServiceError
 
@@ -15,6 +16,7 @@ from tfext.errors import SourceError, keep_secret, suggest
 from tfext.retrying import patience
 
 Credentials = dict[str, str]  # as keyword arguments of a client
+_GIVE_CREDENTIALS = {"role_arn", "aws_access_key_id", "credential_process", "sso_role_name", "login_session"}
 
 
 class Session:
@@ -76,7 +78,8 @@ def _starting_session(query: AwsQuery) -> Any:
             )
         session.set_config_variable("config_file", path)
         # Naming a profile stops keys in the environment from winning over the file.
-        profile = profile or session.get_config_variable("profile") or "default"
+        profile = profile or "default"
+        _prefer_file(session, path, profile, may_lack_credentials=bool(query.profile))
     if profile:
         if profile not in session.available_profiles:
             raise SourceError(
@@ -88,3 +91,16 @@ def _starting_session(query: AwsQuery) -> Any:
     if region := os.environ.get("AWS_REGION"):
         session.set_config_variable("region", region)
     return session
+
+
+def _prefer_file(session: Any, path: str, profile: str, may_lack_credentials: bool) -> None:
+    """The runner's credentials file would win over the config file that the query names."""
+    settings = configloader.load_config(path)["profiles"].get(profile, {})
+    if not settings.keys() & _GIVE_CREDENTIALS:
+        if not may_lack_credentials:
+            raise SourceError(
+                'The file in "shared_config_file" has no credentials under [default].\n'
+                'Add them there, or choose another section with the query field "profile".'
+            )
+    elif "source_profile" not in settings:
+        session.set_config_variable("credentials_file", os.devnull)

@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     r"(?i)(next|page|nextpage|pagination|continuation)token|(next)?(cursor|\w*marker)|position"
 )
 _MORE = re.compile(r"(?i)(is)?truncated|has_?more\w*|more(results|available)\w*")
-_GOES_ON = re.compile(r"(?i)next(page|continuation)?(token|marker|cursor)|lastevaluated(?!time)\w+")
+_GOES_ON = re.compile(r"(?i)next\w*(token|marker|cursor|index)|lastevaluated(?!time)\w+")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def _inferred(inputs: Any, outputs: dict[str, Any]) -> dict[str, str]:
         # Where both exist, Marker only repeats the request and NextMarker leads on.
         candidates = [
             f"next{stem}",
-            f"lastevaluated{stem}",
+            *([f"lastevaluated{stem}"] if name.startswith("Exclusive") else []),
             *([name.lower()] if _named(_TOKEN, name) else []),
         ]
         if path := next((by_name[candidate] for candidate in candidates if candidate in by_name), None):

@@ -74,6 +74,9 @@ class Expression:
         if kind in ("projection", "filter_projection", "value_projection"):
             element = self._projected(self._walk(children[0], given), kind == "value_projection")
             return [self._walk(child, element) for child in children[1:]][:1]
+        if kind == "or_expression":
+            left, right = (self._walk(child, given) for child in children)
+            return right if left is None else left
         if kind == "multi_select_dict":
             return {pair["value"]: self._walk(pair["children"][0], given) for pair in children}
         if kind == "function_expression":

@@ -8,7 +8,7 @@ from tfext import SourceError, source
 from tfext.aws import AwsQuery, Scope
 from tfext.aws.anything.expressions import Place
 from tfext.aws.anything.operations import check_allowed, find_operation, is_global
-from tfext.aws.anything.parameters import checked_parameters
+from tfext.aws.anything.parameters import check_below_limit, checked_parameters
 from tfext.aws.anything.selection import Selection
 from tfext.aws.failures import explained_configuration
 from tfext.aws.fanout import fan_out_in
@@ -42,18 +42,21 @@ def aws_list(query: Options) -> Iterator[tuple[Any, Any]]:
         session = Session(query)
         operation = find_operation(session.core, query.service, query.operation)
     check_allowed(operation, query.allow_operation)
-    parameters = checked_parameters(operation, query.parameters, tokens_of(session.core, operation).following)
+    paging, regional = tokens_of(session.core, operation).following, not is_global(session.core, operation)
+    parameters = checked_parameters(operation, query.parameters, paging)
     selection = Selection(operation, query.items, query.key_field, query.value_field, query.allow_sensitive)
 
     def read(scope: Scope) -> Iterator[tuple[Any, Any, Place]]:
-        place = Place(scope.account_id, scope.region)
+        place = Place(
+            scope.account_id, scope.region if regional else "global"
+        )  # or keys would follow AWS_REGION
         for page in scope.pages(query.service, xform_name(operation.name), **parameters):
+            if not paging:
+                check_below_limit(operation, parameters, page)
             yield from ((key, value, place) for key, value in selection.pairs(page, place))
 
     first_seen: dict[str, Place] = {}
-    for key, value, place in fan_out_in(
-        session, query, read, regional=not is_global(session.core, operation)
-    ):
+    for key, value, place in fan_out_in(session, query, read, regional):
         if (other := first_seen.setdefault(str(key), place)) is not place:
             raise SourceError(
                 f"The key {quote(key)} is in account {other.account_id} in {other.region}, and in account "

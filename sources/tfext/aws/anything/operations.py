@@ -17,7 +17,7 @@ _READS = re.compile(
 _ISSUES_CREDENTIALS = re.compile(
     r"(Token|Credential)s?($|For|From|With)|Password(Data)?$|Presigned|Signed|ResourceApiKey$|(Instance|Compute|Data)Access(Details)?$"
     r"|(Login|Embed|Upload|Download|Session|Authentication|Connect|Dashboard|Artifact|Stream|Report|File)(Url|URL)"
-    r"|ParametersFor(Import|Export)"
+    r"|ParametersFor(Import|Export)|SessionEndpoint$"
 )
 _GETS_THAT_WRITE = {"GetId", "GetActivityTask", "GetRegistrationCode", "GetUserAttributeVerificationCode"}
 _GLOBAL_AT_REGIONAL_ENDPOINTS = {("s3", "ListBuckets")}

@@ -34,15 +34,25 @@ def checked_parameters(operation: Any, given: dict[str, Any], paging: Collection
         given, shape, "", {name for owner, name in _FILLED_BY_BOTOCORE if owner == service}
     )
     for name in parameters:
-        if name in paging:
+        if name in paging and name not in shape.required_members:
             raise SourceError(
                 f"The parameter {name} would skip the start of the list. Leave it out: tfext pages."
             )
-        if _LIMIT.fullmatch(name) and not paging:
-            raise SourceError(
-                f"{operation.name} does not page, so {name} would cut its list short. Leave it out."
-            )
+    if (service, operation.name) == ("acm", "ListCertificates") and "Includes" not in parameters:
+        raise SourceError(
+            "ACM hides most kinds of certificate unless asked for them.\n"
+            "Use aws-acm-certificates, or choose the key types with the parameter Includes."
+        )
     return parameters
+
+
+def check_below_limit(operation: Any, parameters: dict[str, Any], page: dict[str, Any]) -> None:
+    """For an operation that does not page, where a full list is the only sign of more."""
+    for name in filter(_LIMIT.fullmatch, parameters):
+        if any(isinstance(found, list) and len(found) >= int(parameters[name]) for found in page.values()):
+            raise SourceError(
+                f"{operation.name} does not page, and its list is as long as {name} allows. Raise that."
+            )
 
 
 def _structure(

@@ -18,7 +18,13 @@ _HARMLESS_TOKEN = re.compile(
 _SECRET_COLLECTION = re.compile(
     r"(?i)(environment|env|stage)?variables|environment|env|userdata|connectionproperties"
 )
-_BLANDLY_NAMED = {("ApiKey", "id"), ("ApiKey", "value"), ("ConfigurationOptionSetting", "Value")}
+_BLANDLY_NAMED = {
+    ("ApiKey", "id"),
+    ("ApiKey", "value"),
+    ("ConfigurationOptionSetting", "Value"),
+    ("FunctionCodeLocation", "Location"),
+    ("VirtualInterface", "customerRouterConfig"),
+}
 
 
 def bears_secret(owner: Any, name: str) -> bool:
@@ -77,7 +83,11 @@ def masked(value: Any, shape: Any, hidden: set[str]) -> Any:
     if isinstance(value, list) and shape.type_name == "list":
         return [masked(item, shape.member, hidden) for item in value]
     if isinstance(value, dict) and shape.type_name == "map":
-        return {key: masked(item, shape.value, hidden) for key, item in value.items()}
+        named = {key for key in value if _SECRET_TEXT.search(key)}  # as in Cognito's client_secret
+        hidden |= named
+        return {
+            key: None if key in named else masked(item, shape.value, hidden) for key, item in value.items()
+        }
     if not (isinstance(value, dict) and shape.type_name == "structure"):
         return value
     copy = dict(value)

@@ -13,10 +13,12 @@ from tfext.aws.anything.expressions import (
     secrets_in,
     type_of,
 )
-from tfext.errors import SourceError, listing, suggest
+from tfext.errors import SourceError, keep_secret, listing, suggest
 
 # Operations that take many IDs succeed, and report in such a field those that they did not read.
-_LEFT_OUT = re.compile(r"(?i)failures|errors|unprocessed\w*|failed\w*|\w+notfound")
+_LEFT_OUT = re.compile(
+    r"(?i)(unprocessed|failed|missing|invalid|skipped|unsuccessful)\w*|\w*(failures|errors|error(details|entries)|notfound\w*)"
+)
 _COLLECTIONS = ("structure", "list", "map")
 
 
@@ -37,6 +39,7 @@ class Selection:
         self._check_key(self._key.gives)
         if not allow_sensitive and (names := secrets_in([self._key.gives]) | secrets_in([self._value.gives])):
             raise secrets.refusal(names)
+        self._key_is_secret = bool(secrets_in([self._key.gives]))
         members = operation.output_shape.members
         self._left_out = [
             name
@@ -61,6 +64,8 @@ class Selection:
             )
         page = secrets.as_json({name: value for name, value in page.items() if name != "ResponseMetadata"})
         pairs = self._select(page, place)
+        if self._key_is_secret:
+            keep_secret(*(str(key) for key, _ in pairs))  # errors name keys
         # However an expression reaches a secret, the outcome differs without it.
         hidden: set[str] = set()
         without = (
@@ -90,11 +95,8 @@ class Selection:
 
 def _only_list(operation: Any) -> str:
     def lists(shape: Any) -> list[str]:
-        return [
-            name
-            for name, member in shape.members.items()
-            if member.type_name == "list" and not _LEFT_OUT.fullmatch(name)
-        ]
+        every = [name for name, member in shape.members.items() if member.type_name == "list"]
+        return [name for name in every if not _LEFT_OUT.fullmatch(name)] or every
 
     wrappers = {
         name: member
