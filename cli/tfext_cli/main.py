@@ -9,7 +9,19 @@ from tfext.errors import TfextError, debugging, tidy
 from tfext.version import VERSION
 
 # Each module imports what it needs only when it runs, so that --help stays quick.
-COMMANDS = ["build", "run", "check", "list", "describe", "new", "inspect", "imports", "tunnel", "completion"]
+COMMANDS = [
+    "build",
+    "run",
+    "check",
+    "list",
+    "describe",
+    "new",
+    "inspect",
+    "imports",
+    "tunnel",
+    "guard",
+    "completion",
+]
 
 
 class Commands(click.Group):

@@ -22,16 +22,30 @@ def shell_status(returncode: int) -> int:
     return 128 - returncode if returncode < 0 else returncode
 
 
-def run_to_its_end(program: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Ctrl-C goes to the whole process group, and `kill` to this process alone. Only the second is passed on.
+class Witness:
+    """An idle process in this group. Nothing in a signal says who else got it, but if this dies too, all did."""
 
-    Nothing in a signal says which it was. So an idle witness waits in the group: if it dies too, all got it.
-    """
+    def __init__(self) -> None:
+        idle = ["/bin/sh", "-c", "ulimit -c 0; exec cat"]
+        self._process = subprocess.Popen(idle, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+
+    def was_signalled(self) -> bool:
+        try:
+            return self._process.wait(_DELIVERY_SECONDS) < 0
+        except subprocess.TimeoutExpired:
+            return False
+
+    def dismiss(self) -> None:
+        self._process.communicate()
+
+
+def run_to_its_end(program: Sequence[str], environment: Mapping[str, str]) -> int:
+    """Ctrl-C goes to the whole process group, and `kill` to this process alone. Only the second is passed on."""
     events: queue.SimpleQueue[int | None] = queue.SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup, which the command should inherit
             signal.signal(number, lambda received, _: events.put(received))
-    witness = _witness()
+    witness = Witness()
     child = subprocess.Popen(program, env=environment, close_fds=False)
 
     def await_exit() -> None:
@@ -40,16 +54,12 @@ def run_to_its_end(program: Sequence[str], environment: Mapping[str, str]) -> in
 
     threading.Thread(target=await_exit, daemon=True).start()
     while (received := _next(events)) is not None:
-        try:
-            witness.wait(_DELIVERY_SECONDS)
-        except subprocess.TimeoutExpired:
+        if all_got_it := witness.was_signalled():
+            witness.dismiss()
+            witness = Witness()
+        if not all_got_it or _has_left_the_group(child.pid):
             child.send_signal(received)
-        else:
-            witness.communicate()
-            witness = _witness()
-            if _has_left_the_group(child.pid):
-                child.send_signal(received)
-    witness.communicate()
+    witness.dismiss()
     return shell_status(child.returncode)
 
 
@@ -59,12 +69,6 @@ def _next(events: "queue.SimpleQueue[int | None]") -> int | None:
             return events.get(timeout=0.2)  # a signal that another thread caught does not wake this one
         except queue.Empty:
             continue
-
-
-def _witness() -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        ["/bin/sh", "-c", "ulimit -c 0; exec cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
-    )
 
 
 def _has_left_the_group(pid: int) -> bool:

@@ -1,0 +1,1 @@
+"""The parts of tfext guard. The foreground only watches; a detached keeper owns the command."""
