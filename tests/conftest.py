@@ -9,6 +9,7 @@ from rigs.archives import CLOUDFRONT, build
 from rigs.aws import local_aws
 from rigs.bastion import local_bastion
 from rigs.kubernetes import local_cluster
+from rigs.runtime import standalone_flags
 from rigs.wheels import wheelhouse
 
 settings.register_profile(
@@ -73,6 +74,19 @@ def probe(built_once):
     return built_once(
         "probe.pyz", source, *platforms, "--python", "3.11", "--python", "3.12", "--python", "3.13"
     )
+
+
+@pytest.fixture(scope="session")
+def standalone(built_once):
+    """An archive with its own Python, which reports how it ran."""
+    return built_once(
+        "standalone.pyz", os.path.join(os.path.dirname(__file__), "rigs", "fetcher.py"), *standalone_flags()
+    )
+
+
+@pytest.fixture(scope="session")
+def standalone_cdn(built_once):
+    return built_once("standalone-cdn.pyz", CLOUDFRONT, *standalone_flags())
 
 
 @pytest.fixture

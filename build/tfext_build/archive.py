@@ -1,5 +1,6 @@
 """The zipapp's bytes, from its contents and back. Contents are never compressed."""
 
+import gzip
 import io
 import json
 import lzma
@@ -15,6 +16,7 @@ from typing import Any
 from tfext_build import launcher
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, cached_bytes, own_code, sha256, under
+from tfext_build.standalone import header
 
 FORMAT = 1
 SHEBANG = "/usr/bin/env python3"
@@ -37,13 +39,16 @@ def skeleton() -> Tree:
     return tree | under(f"{_LAUNCHER}/", own_code(Path(launcher.__file__).parent))
 
 
-def encode(contents: Tree) -> bytes:
+def encode(contents: Tree, manifest: dict[str, Any]) -> bytes:
     """Sorted, with fixed times and modes, so that equal contents give equal bytes."""
     packs = [path for path in contents if _is_pack(path)]
     with ThreadPoolExecutor() as pool:
-        compressed = dict(zip(packs, pool.map(lambda path: _xz(contents[path].data), packs), strict=True))
+        compressed = dict(
+            zip(packs, pool.map(lambda path: _compress(path, contents[path].data), packs), strict=True)
+        )
     buffer = io.BytesIO()
-    buffer.write(f"#!{SHEBANG}\n".encode())
+    script = contents.get(header.TEMPLATE)
+    buffer.write(header.render(script.data, manifest, None) if script else f"#!{SHEBANG}\n".encode())
     with zipfile.ZipFile(buffer, "w") as zipped:
         for path, file in sorted(contents.items()):
             member = zipfile.ZipInfo(path, _EPOCH)
@@ -51,15 +56,28 @@ def encode(contents: Tree) -> bytes:
             member.external_attr = (0o100755 if file.executable else 0o100644) << 16
             method = zipfile.ZIP_STORED if path.endswith((".xz", ".gz")) else zipfile.ZIP_DEFLATED
             zipped.writestr(member, compressed.get(path, file.data), method, compresslevel=9)
+    if script:
+        buffer.seek(0)
+        buffer.write(header.render(script.data, manifest, buffer.getvalue()))
     return buffer.getvalue()
 
 
 def _is_pack(path: str) -> bool:
-    return path.startswith("targets/") and path.endswith(".xz")
+    """Compressed by itself, and stored in the zip as it is."""
+    return path.startswith(("targets/", "runtimes/")) and path.endswith((".xz", ".gz"))
 
 
-def _xz(data: bytes) -> bytes:
+def _compress(path: str, data: bytes) -> bytes:
+    if path.endswith(".gz"):  # a shell script unpacks it, and slim images have no xz
+        return cached_bytes(f"gz/{sha256(data)}", lambda: _gzip(data))
     return cached_bytes(f"xz/{sha256(data)}", lambda: lzma.compress(data, preset=6))
+
+
+def _gzip(data: bytes) -> bytes:
+    buffer = io.BytesIO()
+    with gzip.GzipFile(fileobj=buffer, mode="wb", mtime=0) as file:  # gzip.compress() names the system
+        file.write(data)
+    return buffer.getvalue()
 
 
 def read_contents(path: Path) -> Tree:
@@ -67,14 +85,14 @@ def read_contents(path: Path) -> Tree:
         with zipfile.ZipFile(path) as zipped:
             return {
                 member.filename: File(
-                    lzma.decompress(zipped.read(member))
+                    (gzip if member.filename.endswith(".gz") else lzma).decompress(zipped.read(member))
                     if _is_pack(member.filename)
                     else zipped.read(member),
                     bool(member.external_attr >> 16 & 0o100),
                 )
                 for member in zipped.infolist()
             }
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, gzip.BadGzipFile, ValueError, EOFError) as error:
         raise BuildError(f"{path} is damaged ({error}). Build it again.") from None
 
 
@@ -112,6 +130,8 @@ def stored_sizes(path: Path) -> dict[str, int]:
                     if not name.startswith("any.")
                     else "only for some Pythons"
                 )
+            elif top == "runtimes" and name.endswith(".tar.gz"):
+                part = f"Python for {name.removesuffix('.tar.gz')}"
             elif top == "site-packages" and not name.endswith(".dist-info"):
                 part = name.removesuffix(".py")
             else:

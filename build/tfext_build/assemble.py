@@ -18,6 +18,8 @@ from tfext_build.inputs import Input
 from tfext_build.layout import lay_out
 from tfext_build.lock import Lock
 from tfext_build.prune import Pruned, prune
+from tfext_build.standalone.runtimes import embed
+from tfext_build.standalone.tarball import Tarball
 from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS, Target
 
 Manifest = dict[str, Any]
@@ -29,6 +31,7 @@ def assemble(
     lock: Lock,
     services: set[str] | None,
     xz: bool,
+    tarballs: list[Tarball],
 ) -> tuple[Tree, Manifest]:
     inputs = [source for source, _ in sources]
     authored = any(source.is_file for source in inputs) or any(
@@ -49,10 +52,13 @@ def assemble(
             native |= audit(pruned[wheel.file].files, target, wheel.file)
             trees[target] |= under("site-packages/", pruned[wheel.file].files)
         trees[target] |= own
-    contents, platforms = lay_out(trees, native, lock.same_on_every_platform and not native, xz)
+    contents, platforms = lay_out(
+        trees, native, lock.same_on_every_platform and not (native or tarballs), xz and not tarballs
+    )
     contents |= archive.skeleton()
     packages, licences = _packages(lock, pruned)
-    contents |= licences
+    embedded, runtimes, pythons = embed(tarballs, trees)
+    contents |= licences | embedded
 
     manifest: Manifest = {
         "format": archive.FORMAT,
@@ -63,7 +69,8 @@ def assemble(
         "buildable": {"platforms": list(PLATFORMS), "oldest_python": DEFAULT_PYTHONS[0]},
         "sources": _entries(sources),
         "aws_services": "all" if services is None else sorted(services),
-        "packages": packages,
+        "packages": [*packages, *pythons],
+        **({"runtimes": runtimes} if runtimes else {}),
     }
     contents[launcher.MANIFEST] = File(json.dumps(manifest, sort_keys=True, separators=(",", ":")).encode())
     return contents, manifest

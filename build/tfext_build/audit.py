@@ -34,6 +34,7 @@ class Native:
     cpus: frozenset[str]
     libc: str | None = None
     glibc: str | None = None  # the newest symbol version that it needs
+    needed: tuple[str, ...] = ()  # shared libraries
 
 
 def audit(files: Tree, target: Target, origin: str) -> bool:
@@ -105,4 +106,6 @@ def _elf(data: bytes) -> Native:
                     versions += [s.name[6:] for s in symbols if re.fullmatch(r"GLIBC_\d[\d.]+", s.name)]
     musl = any(name == "libc.so" or name.startswith("libc.musl") for name in needed)
     libc = "glibc" if versions or "libc.so.6" in needed else "musl" if musl else None
-    return Native("Linux", _named(elf["e_machine"]), libc, max(versions, key=numbers, default=None))
+    return Native(
+        "Linux", _named(elf["e_machine"]), libc, max(versions, key=numbers, default=None), tuple(needed)
+    )

@@ -27,6 +27,8 @@ class _Archive(toml.Table):
     wheels: str | None = None
     compile: str | None = None
     xz: bool = True
+    standalone: bool = False
+    python_runtimes: list[str] = []
 
 
 class _File(toml.Table):

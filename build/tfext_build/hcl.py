@@ -57,11 +57,10 @@ def module_snippet(output: Path, source: dict[str, Any]) -> str:
     return f'module "{label(source["name"])}" {{\n{attributes(arguments, 1)}}}\n'
 
 
-def snippet(output: Path, source: dict[str, Any]) -> str:
+def snippet(output: Path, source: dict[str, Any], standalone: bool = False) -> str:
+    runner = '"sh"' if standalone else '"python3", "-I", "-S"'
     name = "" if source.get("script") else f", {string(source['name'])}"
-    arguments = {
-        "program": f'["python3", "-I", "-S", "${{path.module}}/{escape(str(_path_to(output)))}"{name}]'
-    }
+    arguments = {"program": f'[{runner}, "${{path.module}}/{escape(str(_path_to(output)))}"{name}]'}
     if required := _required(source):
         arguments["query"] = "{ " + ", ".join(f'{string(field)} = "..."' for field in required) + " }"
     message = string(f"{source['name']} returned nothing. Check its credentials and filters.")

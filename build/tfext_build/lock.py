@@ -14,13 +14,21 @@ from tfext_build.targets import Target
 
 FORMAT = 1
 _Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
+_Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Runtime(BaseModel):
+    """The tarball of a standalone archive's Python."""
+
+    file: _Word
+    sha256: _Hash
 
 
 class Wheel(BaseModel):
     name: _Word
     version: _Word
     file: _Word
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    sha256: _Hash
     targets: list[str] = []
 
 
@@ -31,6 +39,7 @@ class Lock(BaseModel):
     targets: list[str]
     glibc: str | None
     same_on_every_platform: bool
+    runtimes: list[Runtime] = []
     wheels: list[Wheel]
 
     def wheels_for(self, target: Target) -> list[Wheel]:

@@ -14,14 +14,14 @@ _MARK = "# Written by tfext for {}. The next build overwrites any change."
 Changes = dict[Path, str | None]  # None removes the file
 
 
-def module_changes(archive: Path, sources: list[dict[str, Any]]) -> Changes:
+def module_changes(archive: Path, sources: list[dict[str, Any]], standalone: bool) -> Changes:
     name = printable(archive.name)
     wanted: Changes = {}
     for source in sources:
         folder = archive.parent / source["name"]
         if folder == archive or (folder.exists() and not folder.is_dir()):
             raise BuildError(f"{folder} is a file, and the module needs that name. Move it, or the archive.")
-        files = render_module(source, archive.name)
+        files = render_module(source, archive.name, standalone)
         wanted |= {folder / path: f"{_MARK.format(name)}\n\n{text}" for path, text in files.items()}
         present = {path: _owner(path) for path in folder.glob("*.tf")}
         if present and not any(present.values()):

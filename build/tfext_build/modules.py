@@ -36,7 +36,7 @@ terraform {
 """
 
 
-def render_module(source: dict[str, Any], archive_name: str) -> dict[str, str]:
+def render_module(source: dict[str, Any], archive_name: str, standalone: bool) -> dict[str, str]:
     """The text of each file, by its path in the module."""
     if source.get("script"):
         raise BuildError("A plain script declares no fields, so it can have no module. Leave --modules out.")
@@ -52,8 +52,14 @@ def render_module(source: dict[str, Any], archive_name: str) -> dict[str, str]:
     exact_type = type_of(shape)
     decoded = "{ for key, text in data.external.this.result : key => jsondecode(text) }"
     files = {
-        "main.tf": _VERSIONS + _data_block(source, fields, archive_name),
-        "variables.tf": "\n".join([*map(_variable, fields), _PYTHON, *([_GUARDS] if is_enumerator else [])]),
+        "main.tf": _VERSIONS + _data_block(source, fields, archive_name, standalone),
+        "variables.tf": "\n".join(
+            [
+                *map(_variable, fields),
+                *([] if standalone else [_PYTHON]),
+                *([_GUARDS] if is_enumerator else []),
+            ]
+        ),
     }
     if exact_type:
         # Only a variable converts types the same way in Terraform and OpenTofu.
@@ -116,7 +122,7 @@ def _as_text(field: Field) -> str:
     return f"{variable} == null ? null : jsonencode({variable})"
 
 
-def _data_block(source: dict[str, Any], fields: list[Field], archive_name: str) -> str:
+def _data_block(source: dict[str, Any], fields: list[Field], archive_name: str, standalone: bool) -> str:
     query = {(f'"{f["name"]}"' if f["name"] in _KEYWORDS else f["name"]): _as_text(f) for f in fields}
     if source["yields_pairs"]:
         query["value_field"] = '"@"'
@@ -124,9 +130,10 @@ def _data_block(source: dict[str, Any], fields: list[Field], archive_name: str) 
         query["tfext_values"] = '"json"'
     name, path = source["name"], f"${{path.module}}/../{hcl.escape(archive_name)}"
     guards = _POSTCONDITIONS.replace("SOURCE", name) if source["key"] is not None else ""
+    runner = '"sh"' if standalone else 'var.python, "-I", "-S"'
     return f"""
 data "external" "this" {{
-  program = [var.python, "-I", "-S", "{path}", "{name}"]
+  program = [{runner}, "{path}", "{name}"]
 
   query = {{
 {hcl.attributes(query, 2)}  }}

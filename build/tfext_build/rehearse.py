@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tfext_build.errors import BuildError
+from tfext_build.launcher import fit
 from tfext_build.launcher.elsewhere import find_python
 
 _PROGRAM = """
@@ -27,21 +28,37 @@ def rehearse(data: bytes, manifest: dict[str, Any]) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "new.pyz")
         archive.write_bytes(data)
-        python, _ = find_python(str(archive), manifest, first=(sys.executable,))
+        environment = {**os.environ, "TFEXT_CACHE": str(Path(scratch, "cache"))}
+        if "runtimes" in manifest:
+            python = _own_python(archive, manifest, environment)
+        else:
+            python, _ = find_python(str(archive), manifest, first=(sys.executable,))
         if python is None:
             return False
         # Each file in its own process, as on a runner: two may have siblings of the same name.
         first_of_each = {s["file"]: n for n, s in reversed(list(enumerate(manifest["sources"])))}
         for position in first_of_each.values():
-            done = subprocess.run(
-                [python, "-I", "-S", "-c", _PROGRAM, archive, json.dumps(position)],
-                env={**os.environ, "TFEXT_CACHE": str(Path(scratch, "cache"))},
-                cwd=scratch,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                check=False,
+            _start(
+                [python, "-I", "-S", "-c", _PROGRAM, str(archive), json.dumps(position)], scratch, environment
             )
-            if done.returncode:
-                reason = done.stderr.decode(errors="replace")
-                raise BuildError(f"The new archive does not start, so it was not written.\n{reason}")
     return True
+
+
+def _own_python(archive: Path, manifest: dict[str, Any], environment: dict[str, str]) -> str | None:
+    """Has the archive's shell script unpack it."""
+    if fit.this_runner()["platform"] not in manifest["runtimes"]:
+        return None
+    return (
+        _start(["sh", str(archive)], str(archive.parent), {**environment, "TFEXT_ONLY_UNPACK": "1"})
+        + "/bin/python"
+    )
+
+
+def _start(command: list[str], folder: str, environment: dict[str, str]) -> str:
+    done = subprocess.run(
+        command, env=environment, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace")
+        raise BuildError(f"The new archive does not start, so it was not written.\n{reason}")
+    return os.fsdecode(done.stdout)

@@ -21,6 +21,8 @@ class Settings:
     wheels: Path | None = None
     compile: Path | None = None
     xz: bool = True
+    standalone: bool = False
+    python_runtimes: tuple[str, ...] = ()
 
     PATHS: ClassVar = ("output", "wheels", "compile")
 

@@ -2,8 +2,9 @@
 
 import functools
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from tfext.catalog import CERTIFI
 from tfext.errors import listing
 from tfext_build import archive, host, scan
 from tfext_build.assemble import Manifest, assemble
@@ -19,6 +20,7 @@ from tfext_build.rehearse import rehearse
 from tfext_build.requirements import parse_needs
 from tfext_build.services import choose_services
 from tfext_build.settings import Settings
+from tfext_build.standalone import runtimes
 from tfext_build.targets import DEFAULT_PLATFORMS, DEFAULT_PYTHONS, Target, make_targets
 
 
@@ -36,7 +38,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
     built = _prepare(settings, report, upgrade)
     modules = _module_changes(settings, built)
     report("Compressing (slow only the first time)")
-    data = archive.encode(built.contents)
+    data = archive.encode(built.contents, built.manifest)
     report("Starting it once")
     if not rehearse(data, built.manifest):
         built.notes.append(_not_covered(built.manifest))
@@ -69,7 +71,11 @@ def check(settings: Settings, report: Report) -> list[str]:
 
 
 def _module_changes(settings: Settings, built: Built) -> Changes:
-    return module_changes(settings.output, built.manifest["sources"]) if settings.modules else {}
+    return (
+        module_changes(settings.output, built.manifest["sources"], settings.standalone)
+        if settings.modules
+        else {}
+    )
 
 
 def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
@@ -78,12 +84,25 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     )
     if len(inputs) > 1 and (script := next((i for i in inputs if i.is_script), None)):
         raise BuildError(f"{script.location} is a plain script, which needs an archive to itself.")
+    stored = None if upgrade else read_lock(settings.lock_path)
+    tarballs = []
+    if settings.standalone:
+        tarballs = runtimes.choose_runtimes(settings, stored.runtimes if stored else [], report)
+        settings = replace(
+            settings,
+            targets=tuple(tarball.platform for tarball in tarballs),
+            pythons=(tarballs[0].python,),
+            requirements=(*settings.requirements, CERTIFI),
+        )
+    elif settings.python_runtimes:
+        raise BuildError("--python-runtime is for a standalone archive. Add --standalone.")
     targets = _targets(settings, inputs)
     needs = parse_needs(
         [*(r for source in inputs for r in source.requirements), *settings.requirements], settings.folder
     )
     index = Index(settings.wheels, settings.compile)
-    lock = install(needs, targets, index, None if upgrade else read_lock(settings.lock_path), report)
+    lock = install(needs, targets, index, stored, report)
+    lock.runtimes = [tarball.origin for tarball in tarballs]
 
     report("Reading the sources")
     path = functools.cache(lambda: host.environment(needs, index, report, lock))
@@ -91,7 +110,7 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     services, why_all = choose_services(inputs, settings.aws_services, lock)
 
     report("Pruning and auditing")
-    built = Built(*assemble(sources, targets, lock, services, settings.xz), lock)
+    built = Built(*assemble(sources, targets, lock, services, settings.xz, tarballs), lock)
     if why_all:
         built.notes.append(f"It keeps every AWS service, because {why_all}. Name them with --aws-service.")
     return built
@@ -127,6 +146,8 @@ def _check_output(settings: Settings) -> None:
 
 def _not_covered(manifest: Manifest) -> str:
     runner = fit.this_runner()
+    if "runtimes" in manifest:
+        return f"It has no Python for this machine ({runner['platform']}), so it was not started."
     wrong_platform = fit.obstacle(manifest, runner) == "platform"
     flag = f"--target {runner['platform']}" if wrong_platform else f"--python {runner['python']}"
     return (

@@ -32,6 +32,14 @@ if TYPE_CHECKING:
 @click.option(
     "--modules", is_flag=True, help="Also write a typed Terraform module for each source, beside FILE."
 )
+@click.option("--standalone", is_flag=True, help="Carry a Python too, for Linux runners that have none.")
+@click.option(
+    "--python-runtime",
+    "python_runtimes",
+    multiple=True,
+    metavar="FILE",
+    help="With --standalone: carry this tarball's Python.",
+)
 @click.option("--glibc", metavar="VERSION", help="The oldest glibc on Linux runners. Default: 2.17.")
 @click.option(
     "--compile",
@@ -90,9 +98,12 @@ def _build(settings: "Settings", upgrade: bool) -> None:
     terminal.say(
         f"Commit it with {settings.lock_path.name}{modules}, and paste this into your configuration:"
     )
-    snippet = hcl.module_snippet if settings.modules else hcl.snippet
     for source in manifest["sources"]:
-        terminal.say("\n" + snippet(settings.output, source).rstrip())
+        if settings.modules:
+            snippet = hcl.module_snippet(settings.output, source)
+        else:
+            snippet = hcl.snippet(settings.output, source, settings.standalone)
+        terminal.say("\n" + snippet.rstrip())
 
 
 def _check(settings: "Settings") -> int:

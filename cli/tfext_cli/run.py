@@ -72,8 +72,8 @@ def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[st
             raise click.UsageError(
                 "--pdb, --with, --wheels and --upgrade are for a source, not for an archive."
             )
-        archive.read_manifest(Path(source))
-        return [sys.executable, "-I", "-S", os.path.abspath(source), *arguments]
+        runner = ["sh"] if "runtimes" in archive.read_manifest(Path(source)) else [sys.executable, "-I", "-S"]
+        return [*runner, os.path.abspath(source), *arguments]
     found = read_input(source)
     if len(arguments) > (1 if found.is_file else 0) and not found.is_script:
         raise click.UsageError("Give query fields as -q NAME=VALUE.")

@@ -55,4 +55,5 @@ def size(count: int) -> str:
 def coverage(manifest: dict[str, Any]) -> str:
     from tfext_build.launcher.elsewhere import covered_platforms
 
-    return f"{covered_platforms(manifest)}; Python {', '.join(manifest['pythons'])}"
+    own = "with its own " if "runtimes" in manifest else ""
+    return f"{covered_platforms(manifest)}; {own}Python {', '.join(manifest['pythons'])}"

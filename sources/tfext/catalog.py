@@ -12,6 +12,7 @@ class BuiltIn:
 
 RUNTIME_REQUIREMENT = "pydantic>=2.12,<3"
 BOTO3 = "boto3>=1.40"
+CERTIFI = "certifi>=2024.7.4"  # for runners that have no CA certificates
 
 # What tfext.aws calls for organizations and regions = "all". EC2's whole model would outweigh the rest.
 HELPER_OPERATIONS = {"ec2": "DescribeRegions", "organizations": "ListAccounts"}
@@ -43,7 +44,7 @@ BUILT_INS = {
     "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", *_IMPORT_ID_LOOK_UPS),
     "aws-list": _aws("anything"),
     **{
-        f"fly-{name}": BuiltIn(f"tfext.fly.{name}", ("certifi>=2024.7.4",))
+        f"fly-{name}": BuiltIn(f"tfext.fly.{name}", (CERTIFI,))
         for name in (
             "apps",
             "machines",

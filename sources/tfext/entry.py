@@ -25,7 +25,12 @@ def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
     def show_help(names: list[str]) -> None:
         from tfext.usage import usage
 
-        write_all(1, usage(os.path.basename(archive), [sources[name] for name in names]).encode())
+        write_all(
+            1,
+            usage(
+                os.path.basename(archive), [sources[name] for name in names], "runtimes" in manifest
+            ).encode(),
+        )
 
     def run_script() -> None:
         if on_terminal and not arguments:

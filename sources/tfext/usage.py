@@ -5,12 +5,12 @@ from typing import Any
 from tfext.errors import printable
 
 
-def usage(archive: str, sources: list[dict[str, Any]]) -> str:
+def usage(archive: str, sources: list[dict[str, Any]], standalone: bool) -> str:
     name = "" if sources[0].get("script") else f" {sources[0]['name']}"
     lines = [
         f'{archive} is a program for Terraform\'s data "external". It reads a JSON query on stdin.',
         "",
-        f"  echo '{{}}' | python3 {archive}{name}",
+        f"  echo '{{}}' | {'sh' if standalone else 'python3'} {archive}{name}",
         f"  tfext run {archive}{name} -q NAME=VALUE",
     ]
     for source in sources:

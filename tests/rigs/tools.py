@@ -23,7 +23,7 @@ CONDA = {
     "compose": ["docker-compose"],
     "glibc-2.17": ["sysroot_linux-64=2.17"],
     "arm64": ["--platform", "linux-aarch64", "python=3.12", "sysroot_linux-aarch64"],
-    "kubernetes": ["kubernetes-server=1.34.3", "etcd"],
+    "kubernetes": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"],
 }
 
 

@@ -110,7 +110,7 @@ def _check_parents(root: str) -> None:
 
 
 def _entry(entry: str, unpack: Callable[[str], None]) -> str:
-    _hold(entry)
+    hold(entry)
     if not is_whole(entry):
         unpack(entry)
     with contextlib.suppress(OSError):
@@ -118,7 +118,7 @@ def _entry(entry: str, unpack: Callable[[str], None]) -> str:
     return entry
 
 
-def _hold(entry: str) -> None:
+def hold(entry: str) -> None:
     """A shared lock for as long as this process lives tells cleaners to leave the entry alone."""
     while True:
         if not os.path.lexists(entry):

@@ -7,6 +7,13 @@ MYPY = False
 if MYPY:
     from typing import Any, NoReturn
 
+_SYSTEM_CERTIFICATES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+)
+
 
 def start(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) -> None:
     os.environ.pop("TFEXT_HANDED_OVER", None)
@@ -20,6 +27,9 @@ def activate(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) 
     """Makes the archive's packages the only ones, and returns their cache entry."""
     _forget_host()
     from . import cache
+
+    if runtime := os.environ.pop("TFEXT_RUNTIME", None):  # a standalone archive's own Python
+        cache.hold(runtime)
 
     def fill(entry: str) -> None:
         from . import unpack
@@ -42,6 +52,9 @@ def activate(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) 
         _fail(archive, "Interrupted.")
     packages = os.path.join(entry, "site-packages")
     sys.path.append(packages)
+    if runtime and not os.environ.get("SSL_CERT_FILE"):  # its OpenSSL looks where its builder kept them
+        own = os.path.join(packages, "certifi", "cacert.pem")
+        os.environ["SSL_CERT_FILE"] = next(filter(os.path.isfile, _SYSTEM_CERTIFICATES), own)
     # The cache is ours, and compiling on every start would cost more than all the rest.
     sys.dont_write_bytecode, sys.pycache_prefix = False, None
     if any(name.endswith(".pth") for name in os.listdir(packages)):

@@ -1,0 +1,7 @@
+resources:
+  - access.yaml
+  - job.yaml
+secretGenerator:
+  - name: terraform-configuration
+    files:
+      - main.tf

@@ -1,0 +1,220 @@
+import hashlib
+import io
+import json
+import os
+import random
+import shutil
+import subprocess
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from rigs import tools
+from rigs.archives import CLOUDFRONT, build, write
+from rigs.http import Reply, serving
+from rigs.processes import background, failure_of, result_of, run, succeeds, tfext
+from rigs.runtime import runtime_tarball, standalone_flags
+from rigs.terraform import Terraform
+from tfext_build.standalone.download import RELEASE
+
+pytestmark = pytest.mark.slow
+NAME = f"cpython-3.12.9+{RELEASE}-x86_64-unknown-linux-gnu-install_only_stripped.tar.gz"
+SCRIPT = 'print(\'{"ran": "yes"}\')'
+
+
+@pytest.fixture
+def cache(here, monkeypatch):
+    monkeypatch.setenv("TFEXT_CACHE", str(here / "cache"))
+    return here / "cache"
+
+
+@pytest.fixture
+def start(standalone, cache):
+    def started(*shell, file=standalone, **options):
+        return result_of(run(*(shell or ["sh"]), file, input="{}", **options))
+
+    return started
+
+
+def test_the_cloudfront_file_is_at_most_20_mb(standalone_cdn):
+    assert standalone_cdn.stat().st_size <= 20_000_000
+
+
+def test_git_takes_it_for_binary(standalone):
+    assert b"\0" in standalone.read_bytes()[:8000]
+
+
+@pytest.mark.parametrize("shell", ["dash", "bash", "busybox"])
+def test_it_starts_in_each_shell_from_an_awkward_path_and_changes_no_umask(start, standalone, here, shell):
+    command = (
+        [tools.debian("busybox", "busybox-static"), "sh"]
+        if shell == "busybox"
+        else [tools.debian(shell, shell)]
+    )
+    awkward = here / "a café * $x"
+    awkward.mkdir()
+    file = Path(shutil.copy(standalone, awkward / "my file.pyz"))
+    file.chmod(0o444)
+    env = {"TFEXT_CACHE": awkward / "ca che", "LC_ALL": "C", "PATH": "", "PYTHONHOME": "/nowhere"}
+    result = start(*command, file=file, env=env, umask=0o027)
+    assert Path(result["python"]).is_relative_to(awkward)
+    assert result["umask"] == str(0o027)
+
+
+def test_many_first_starts_at_once_leave_one_runtime(start, cache):
+    with ThreadPoolExecutor(6) as pool:
+        assert len({result["python"] for result in pool.map(lambda _: start(), range(6))}) == 1
+    assert len(list(cache.iterdir())) == 2
+
+
+@pytest.mark.parametrize("moment", ["*partial*", "*partial*/*/lib", "*-runtime"])
+def test_a_first_start_may_be_killed_at_any_moment(standalone, start, cache, moment):
+    with background("sh", standalone, stdin=subprocess.PIPE, start_new_session=True) as process:
+        while process.poll() is None and not any(cache.glob(moment)):
+            pass
+        os.killpg(process.pid, 9)
+    assert process.returncode == -9
+    start()
+
+
+def test_files_that_a_cleaner_removed_or_emptied_come_back(start):
+    python = Path(start()["python"])
+    files = sorted(path for path in python.parents[1].rglob("*") if path.is_file() and path.suffix != ".pyc")
+    removed = [python, *random.Random(0).sample(files, 20)]
+    for path in removed:
+        path.unlink(missing_ok=True)
+    (python.parents[1] / "lib/python3.12/os.py").write_bytes(b"")
+    start()
+    assert all(path.exists() for path in removed)
+
+
+def test_folders_that_are_unsafe_or_hold_the_configuration_are_passed_over(standalone, start, here):
+    module = write("module/main.tf", "").parent.absolute()
+    for folder, mode in (("shared", 0o777), ("temp", 0o1777), (f"temp/tfext-{os.geteuid()}", 0o777)):
+        (here / folder).mkdir()
+        (here / folder).chmod(mode)
+    env = {"TFEXT_CACHE": None, "XDG_CACHE_HOME": here / "shared", "HOME": module, "TMPDIR": here / "temp"}
+    first = start(cwd=module, env=env)["python"]
+    assert first.startswith(f"{here}/temp/tfext-{os.geteuid()}-")
+    assert start(cwd=module, env=env)["python"] == first
+    assert (os.listdir(module), os.listdir("shared")) == (["main.tf"], [])
+    assert "writable by other users" in failure_of(
+        run("sh", standalone, env={"TFEXT_CACHE": here / "shared"})
+    )
+    assert "absolute" in failure_of(run("sh", standalone, env={"TFEXT_CACHE": "relative"}))
+
+
+def test_another_system_is_told_what_the_file_covers(standalone, here):
+    write("bin/uname", "#!/bin/sh\necho Darwin arm64").chmod(0o755)
+    message = failure_of(run("/bin/sh", standalone, env={"PATH": here / "bin"}))
+    assert "Found:  Darwin arm64\nCovers: linux-x86_64\n" in message
+
+
+def test_a_file_that_was_cut_short_says_so(standalone, cache):
+    Path("cut.pyz").write_bytes(standalone.read_bytes()[:3_000_000])
+    assert "The file is damaged" in failure_of(run("sh", "cut.pyz"))
+    assert list(cache.iterdir()) == []
+
+
+def test_run_and_inspect_take_it(standalone, cache):
+    assert str(cache) in json.loads(succeeds(tfext("run", standalone)).stdout)["python"]
+    shown = succeeds(tfext("inspect", standalone)).stdout
+    assert "with its own Python 3.12" in shown
+    assert "Python for linux-x86_64" in shown
+    assert "PYTHON SOFTWARE FOUNDATION LICENSE" in succeeds(tfext("inspect", standalone, "--licenses")).stdout
+
+
+def test_its_bytes_are_reproducible_and_its_module_needs_no_python(standalone_cdn, aws, here):
+    write(
+        "tfext.toml",
+        f"""
+        [[archive]]
+        output = "cdn.pyz"
+        sources = ["{CLOUDFRONT}"]
+        modules = true
+        standalone = true
+        python-runtimes = ["{runtime_tarball()}"]
+    """,
+    )
+    succeeds(tfext("build", umask=0o077, env={"TFEXT_BUILD_CACHE": here / "another-cache"}))
+    assert Path("cdn.pyz").read_bytes() == standalone_cdn.read_bytes()
+    succeeds(tfext("build", "--check"))
+    ids = aws.add_distributions(1)
+    terraform = Terraform(here, "terraform-1.5").init(
+        f'module "cdn" {{\n  source = "./{CLOUDFRONT}"\n}}\n\noutput "ids" {{\n  value = keys(module.cdn.items)\n}}\n'
+    )
+    (here / "bin").mkdir()
+    (here / "bin/sh").symlink_to(shutil.which("sh"))
+    assert terraform.apply(env={"PATH": here / "bin"}) == {"ids": ids}
+    succeeds(terraform("fmt", "-check", "-recursive"))
+
+
+def test_the_download_is_verified_locked_and_cached(real_wheels, here, cache):
+    tarball = runtime_tarball().read_bytes()
+    files = {
+        "SHA256SUMS": f"{hashlib.sha256(tarball).hexdigest()}  {NAME}\n".encode(),
+        NAME: tarball + b"tampered",
+    }
+
+    def mirror(request):
+        return Reply(200, files[unquote(request.path).removeprefix(f"/{RELEASE}/")])
+
+    with serving(mirror) as url:
+        env = {"TFEXT_PYTHON_MIRROR": url, "TFEXT_BUILD_CACHE": here / "build-cache"}
+        command = ["build", write("script.py", SCRIPT), "-o", "a.pyz", "--standalone", "--python", "3.12"]
+        assert "has no Python 3.12 for alpine-x86_64" in failure_of(tfext(*command, env=env))
+        command += ["--target", "linux-x86_64"]
+        assert "does not have the expected hash" in failure_of(tfext(*command, env=env))
+        assert not Path("a.pyz").exists()
+        files[NAME] = tarball
+        assert '["sh", "${path.module}/a.pyz"]' in succeeds(tfext(*command, env=env)).stdout
+        # A mirror that changes both the file and its checksum does not get past the lock.
+        files |= {"SHA256SUMS": f"{hashlib.sha256(b'other').hexdigest()}  {NAME}\n".encode(), NAME: b"other"}
+        assert "expected hash" in failure_of(
+            tfext(*command, env={**env, "TFEXT_BUILD_CACHE": here / "empty"})
+        )
+    succeeds(tfext(*command, "--check", env=env))
+    assert "Cannot fetch SHA256SUMS" in failure_of(tfext(*command, "--upgrade", env=env))
+    assert url not in Path("a.pyz.lock").read_text()
+    assert result_of(run("sh", "a.pyz")) == {"ran": "yes"}
+
+
+def tar_of(path, files):
+    with tarfile.open(path, "w:gz", compresslevel=1) as tar:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return path
+
+
+def test_a_file_for_another_cpu_names_the_target_to_add(real_wheels, here, cache):
+    any_arm64_binary = next(tools.conda("arm64").glob("lib/libbz2.so.1.*.*")).read_bytes()
+    files = {"python/bin/python3.12": any_arm64_binary, "python/lib/python3.12/os.py": b""}
+    build(
+        "arm.pyz", write("script.py", SCRIPT), "--standalone", "--python-runtime", tar_of("arm.tar.gz", files)
+    )
+    assert "Covers: linux-arm64\nFix: build it again, adding --target linux-x86_64." in failure_of(
+        run("sh", "arm.pyz")
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--python", "3.11"], "one Python, not 3.11, 3.12"),
+        (["--target", "macos-arm64"], "Leave out --target macos-arm64"),
+        (["--target", "alpine-x86_64"], "is for linux-x86_64"),
+        (["--python-runtime", "script.py"], "is not a .tar.gz"),
+        (["--python-runtime", "empty.tar.gz"], "holds no Python"),
+        (["--python-runtime", "absent"], "There is no file"),
+    ],
+)
+def test_runtimes_that_do_not_fit_are_refused(here, flags, message):
+    tar_of("empty.tar.gz", {"python/README": b""})
+    assert message in failure_of(
+        tfext("build", write("script.py", SCRIPT), "-o", "a.pyz", *standalone_flags(), *flags)
+    )
