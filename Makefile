@@ -5,7 +5,7 @@ READY := .venv/ready
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: demo test test-fast lint format pins archives docs
+.PHONY: demo test test-fast lint format pins archives docs bench
 
 demo: $(READY)
 	PYTHONPATH=tests "$(BIN)/python" examples/demo.py
@@ -25,6 +25,9 @@ lint: $(READY)
 format: $(READY)
 	"$(BIN)/ruff" check --fix-only
 	"$(BIN)/ruff" format
+
+bench: $(READY)
+	PYTHONPATH=tests "$(BIN)/python" benchmarks/run.py $(ARGS)
 
 docs: $(READY)
 	"$(BIN)/python" docs/generate.py docs

@@ -130,6 +130,8 @@ def stored_sizes(path: Path) -> dict[str, int]:
                     if not name.startswith("any.")
                     else "only for some Pythons"
                 )
+            elif top == "bytecode":
+                part = f"bytecode for {name.removesuffix('.bin')}"
             elif top == "runtimes" and name.endswith(".tar.gz"):
                 part = f"Python for {name.removesuffix('.tar.gz')}"
             elif top == "site-packages" and not name.endswith(".dist-info"):

@@ -5,69 +5,48 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import tfext
 from tfext.catalog import BUILT_INS
 from tfext.describe import Description
 from tfext.errors import quote
 from tfext.version import VERSION
 from tfext_build import archive, launcher, scan
-from tfext_build.audit import audit
 from tfext_build.errors import BuildError
-from tfext_build.files import File, Tree, digest, own_code, under
+from tfext_build.files import File, Tree, digest, under
 from tfext_build.inputs import Input
 from tfext_build.layout import lay_out
 from tfext_build.lock import Lock
-from tfext_build.prune import Pruned, prune
+from tfext_build.prune import Pruned
 from tfext_build.standalone.runtimes import embed
 from tfext_build.standalone.tarball import Tarball
-from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS, Target
+from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS
+from tfext_build.trees import Trees
 
 Manifest = dict[str, Any]
 
 
 def assemble(
-    sources: list[tuple[Input, list[Description]]],
-    targets: list[Target],
+    sources: list[dict[str, Any]],
+    trees: Trees,
     lock: Lock,
     services: set[str] | None,
     xz: bool,
     tarballs: list[Tarball],
+    bytecode: Tree,
 ) -> tuple[Tree, Manifest]:
-    inputs = [source for source, _ in sources]
-    authored = any(source.is_file for source in inputs) or any(
-        n.startswith("tzdata") for n in lock.requirements
-    )
-    own = under("site-packages/tfext/", _runtime(inputs))
-    helpers = "site-packages/tfext/aws/__init__.py" in own
-    pruned = {wheel.file: prune(wheel, services, authored, helpers) for wheel in lock.wheels}
-    for number, source in enumerate(inputs):
-        own |= under(f"sources/{number}/", source.files)
-
-    trees: dict[Target, Tree] = {}
-    native = any(not wheel.file.endswith("-any.whl") for wheel in lock.wheels)
-    for target in targets:
-        native |= audit(own, target, "the included files")
-        trees[target] = {}
-        for wheel in lock.wheels_for(target):
-            native |= audit(pruned[wheel.file].files, target, wheel.file)
-            trees[target] |= under("site-packages/", pruned[wheel.file].files)
-        trees[target] |= own
-    contents, platforms = lay_out(
-        trees, native, lock.same_on_every_platform and not (native or tarballs), xz and not tarballs
-    )
-    contents |= archive.skeleton()
-    packages, licences = _packages(lock, pruned)
-    embedded, runtimes, pythons = embed(tarballs, trees)
-    contents |= licences | embedded
+    portable = lock.same_on_every_platform and not (trees.native or tarballs)
+    contents, platforms = lay_out(trees.by_target, trees.native, portable, xz and not tarballs)
+    packages, licences = _packages(lock, trees.pruned)
+    embedded, runtimes, pythons = embed(tarballs, trees.by_target)
+    contents |= archive.skeleton() | licences | embedded | bytecode
 
     manifest: Manifest = {
         "format": archive.FORMAT,
         "tfext": VERSION,
         "id": digest(contents),
         "platforms": platforms,
-        "pythons": list(dict.fromkeys(target.python for target in targets)),
+        "pythons": list(dict.fromkeys(target.python for target in trees.by_target)),
         "buildable": {"platforms": list(PLATFORMS), "oldest_python": DEFAULT_PYTHONS[0]},
-        "sources": _entries(sources),
+        "sources": sources,
         "aws_services": "all" if services is None else sorted(services),
         "packages": [*packages, *pythons],
         **({"runtimes": runtimes} if runtimes else {}),
@@ -76,23 +55,7 @@ def assemble(
     return contents, manifest
 
 
-def _runtime(inputs: list[Input]) -> Tree:
-    """The protocol, and of the packages below it only the modules in use."""
-    folder = Path(tfext.__path__[0])
-    code = own_code(folder)
-    modules = {
-        "tfext." + path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path for path in code
-    }
-    kept = {path for path in code if "/" not in path}
-    waiting = [name for source in inputs for name in source.imports]
-    for name in waiting:
-        if (path := modules.get(name)) and path not in kept:
-            kept.add(path)
-            waiting += [name.rpartition(".")[0], *scan.imports(scan.parse(folder / path))]
-    return {path: code[path] for path in kept}
-
-
-def _entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, Any]]:
+def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {}
     for number, (source, descriptions) in enumerate(sources):
         file = f"sources/{number}/{Path(source.location).name}" if source.is_file else None

@@ -27,6 +27,7 @@ class _Archive(toml.Table):
     wheels: str | None = None
     compile: str | None = None
     xz: bool = True
+    bytecode: list[str] = []
     standalone: bool = False
     python_runtimes: list[str] = []
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tfext_build.errors import BuildError
+from tfext_build.files import build_cache, sha256, write_atomically
 from tfext_build.launcher import fit
 from tfext_build.launcher.elsewhere import find_python
 
@@ -24,7 +25,14 @@ rehearse(manifest, entry, int(sys.argv[2]))
 
 
 def rehearse(data: bytes, manifest: dict[str, Any]) -> bool:
-    """False if no interpreter on this machine fits."""
+    """False if no interpreter on this machine fits. Bytes that have started here are not started again."""
+    proof = build_cache() / "started" / sha256(data + f"{sys.executable} {sys.version}".encode())
+    if not proof.exists() and _starts(data, manifest):
+        write_atomically(proof, b"")
+    return proof.exists()
+
+
+def _starts(data: bytes, manifest: dict[str, Any]) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "new.pyz")
         archive.write_bytes(data)

@@ -21,6 +21,7 @@ class Settings:
     wheels: Path | None = None
     compile: Path | None = None
     xz: bool = True
+    bytecode: tuple[str, ...] = ()
     standalone: bool = False
     python_runtimes: tuple[str, ...] = ()
 

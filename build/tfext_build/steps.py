@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from tfext.catalog import CERTIFI
 from tfext.errors import listing
-from tfext_build import archive, host, scan
-from tfext_build.assemble import Manifest, assemble
+from tfext_build import archive, bytecode, host, scan
+from tfext_build.assemble import Manifest, assemble, source_entries
 from tfext_build.errors import BuildError
 from tfext_build.files import Tree, write_atomically
 from tfext_build.index import Index
@@ -21,7 +21,8 @@ from tfext_build.requirements import parse_needs
 from tfext_build.services import choose_services
 from tfext_build.settings import Settings
 from tfext_build.standalone import runtimes
-from tfext_build.targets import DEFAULT_PLATFORMS, DEFAULT_PYTHONS, Target, make_targets
+from tfext_build.targets import DEFAULT_PLATFORMS, DEFAULT_PYTHONS, Target, host_target, make_targets
+from tfext_build.trees import make_trees
 
 
 @dataclass
@@ -110,7 +111,22 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     services, why_all = choose_services(inputs, settings.aws_services, lock)
 
     report("Pruning and auditing")
-    built = Built(*assemble(sources, targets, lock, services, settings.xz, tarballs), lock)
+    entries, trees = source_entries(sources), make_trees(inputs, targets, lock, services)
+    compiled: Tree = {}
+    for version in sorted(set(settings.bytecode)):
+        report(f"Compiling bytecode for Python {version}")
+        # The sources are loaded to see what they import, so this machine needs wheels for that Python.
+        here = replace(host_target(), python=version)
+        runnable = next((tree for target, tree in trees.by_target.items() if str(target) == str(here)), None)
+        runnable = (
+            runnable
+            or make_trees(inputs, [here], install(needs, [here], index, lock, report), services).by_target[
+                here
+            ]
+        )
+        shipped = [tree for target, tree in trees.by_target.items() if target.python == version]
+        compiled |= bytecode.compile_imported(version, runnable, shipped, entries)
+    built = Built(*assemble(entries, trees, lock, services, settings.xz, tarballs, compiled), lock)
     if why_all:
         built.notes.append(f"It keeps every AWS service, because {why_all}. Name them with --aws-service.")
     return built
@@ -129,6 +145,12 @@ def _targets(settings: Settings, inputs: list[Input]) -> list[Target]:
                 f"{source.location} requires Python {source.requires_python}, which leaves out "
                 f"{target.python}. Change requires-python or --python."
             )
+    for version in settings.bytecode:
+        if version not in {target.python for target in targets}:
+            raise BuildError(
+                f"--bytecode {version} names a Python that the archive is not for. Add --python {version}."
+            )
+        bytecode.find_interpreter(version)  # fails before the slow steps
     for path in (path for source in inputs for path in source.modules):
         scan.parse(path, oldest_python=fit.numbers(targets[0].python)[1])
     return targets

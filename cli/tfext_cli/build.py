@@ -32,6 +32,12 @@ if TYPE_CHECKING:
 @click.option(
     "--modules", is_flag=True, help="Also write a typed Terraform module for each source, beside FILE."
 )
+@click.option(
+    "--bytecode",
+    multiple=True,
+    metavar="VERSION",
+    help="Ship bytecode for this Python, for a faster first start.",
+)
 @click.option("--standalone", is_flag=True, help="Carry a Python too, for Linux runners that have none.")
 @click.option(
     "--python-runtime",

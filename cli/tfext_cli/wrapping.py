@@ -2,14 +2,15 @@
 
 import os
 import queue
+import select
 import shutil
 import signal
 import subprocess
-import threading
 from collections.abc import Mapping, Sequence
 
 from tfext.errors import TfextError, quote
 
+GUARDED = "TFEXT_GUARDED"  # then the guard alone interrupts
 _DELIVERY_SECONDS = 0.25
 
 
@@ -41,34 +42,40 @@ class Witness:
 
 def run_to_its_end(program: Sequence[str], environment: Mapping[str, str]) -> int:
     """Ctrl-C goes to the whole process group, and `kill` to this process alone. Only the second is passed on."""
-    events: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+    events: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup, which the command should inherit
             signal.signal(number, lambda received, _: events.put(received))
     witness = Witness()
+    family, its_end = os.pipe()  # open for as long as anything that the command started lives
+    os.set_inheritable(its_end, True)
     child = subprocess.Popen(program, env=environment, close_fds=False)
-
-    def await_exit() -> None:
-        child.wait()
-        events.put(None)
-
-    threading.Thread(target=await_exit, daemon=True).start()
-    while (received := _next(events)) is not None:
+    os.close(its_end)
+    was_signalled = False
+    while child.poll() is None:
+        if (received := _next(events)) is None:
+            continue
+        was_signalled = True
         if all_got_it := witness.was_signalled():
             witness.dismiss()
             witness = Witness()
-        if not all_got_it or _has_left_the_group(child.pid):
+            while _next(events):  # `timeout` signals its child, and then the group
+                pass
+        if GUARDED not in os.environ and (not all_got_it or _has_left_the_group(child.pid)):
             child.send_signal(received)
+    # A script dies at once, and leaves its Terraform stopping. One more signal ends the wait.
+    was_signalled |= _next(events) is not None
+    while was_signalled and not select.select([family], [], [], 0)[0] and _next(events) is None:
+        pass
     witness.dismiss()
     return shell_status(child.returncode)
 
 
-def _next(events: "queue.SimpleQueue[int | None]") -> int | None:
-    while True:
-        try:
-            return events.get(timeout=0.2)  # a signal that another thread caught does not wake this one
-        except queue.Empty:
-            continue
+def _next(events: "queue.SimpleQueue[int]") -> int | None:
+    try:
+        return events.get(timeout=0.05)
+    except queue.Empty:
+        return None
 
 
 def _has_left_the_group(pid: int) -> bool:

@@ -35,22 +35,42 @@ def print_descriptions(location: str) -> None:
 
 def rehearse(manifest: dict[str, Any], entry: str, position: int) -> None:
     """Loads a source's file, or all the built-ins, and makes each AWS client, with the network shut."""
-    first = manifest["sources"][position]
 
     def produce() -> bytes:
-        sys.addaudithook(_refuse_network)
-        for source in manifest["sources"]:
-            if source.get("script"):
-                _import_all(source["imports"])
-            elif source["file"] == first["file"]:
-                load_sources(locate(source, entry))[source["name"]].query_type.model_rebuild()
+        _load(manifest["sources"], entry, position)
         if position == 0:
             _import_built_ins()
         if position == 0 and any(package["name"] == "botocore" for package in manifest["packages"]):
             _make_clients(manifest["aws_services"])
         return b""
 
-    finish(first["name"], lambda: write_all(1, _supervised(produce)))
+    finish(manifest["sources"][position]["name"], lambda: write_all(1, _supervised(produce)))
+
+
+def print_imported(sources: list[dict[str, Any]], entry: str, position: int) -> None:
+    """The file of each module that a run would import, as far as loading the source tells."""
+
+    def produce() -> bytes:
+        files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+        # A module whose import fails is compiled all the same, and is not in sys.modules afterwards.
+        sys.addaudithook(lambda event, given: files.append(given[0].co_filename) if event == "exec" else None)
+        _load(sources, entry, position)
+        __import__("tfext.script" if sources[position].get("script") else "tfext.protocol")
+        _import_built_ins()
+        if "botocore" in sys.modules:
+            _make_clients([])
+        return json.dumps(list(filter(None, files))).encode()
+
+    finish(sources[position]["name"], lambda: write_all(1, _supervised(produce)))
+
+
+def _load(sources: list[dict[str, Any]], entry: str, position: int) -> None:
+    sys.addaudithook(_refuse_network)
+    for source in sources:
+        if source.get("script"):
+            _import_all(source["imports"])
+        elif source["file"] == sources[position]["file"]:
+            load_sources(locate(source, entry))[source["name"]].query_type.model_rebuild()
 
 
 def _import_built_ins() -> None:

@@ -22,6 +22,7 @@ def load_sources(location: str) -> "dict[str, Source[..., Any]]":
 
         module = _import_file(location) if location.endswith(".py") else importlib.import_module(location)
     finally:
+        gc.freeze()  # so that no later collection walks them
         gc.enable()
     # A file may re-export sources, but one that defines its own only builds on those it imports.
     found = [value for value in vars(module).values() if isinstance(value, Source)]

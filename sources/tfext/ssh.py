@@ -80,7 +80,7 @@ class Connection:
             prefix="tfext-ssh-", dir="/tmp" if len(tempfile.gettempdir()) > _LONGEST_FOLDER else None
         )
         self._socket, self._log = os.path.join(self._folder, "control"), os.path.join(self._folder, "log")
-        command[1:1] = ["-N", "-S", self._socket.replace("%", "%%")]
+        command[1:1] = ["-S", self._socket.replace("%", "%%")]
         with open(self._log, "wb") as log:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHED, self._folder, *command],
@@ -156,6 +156,7 @@ def _command(bastion: Endpoint, config: str | None) -> list[str]:
     if config and not os.path.isfile(config := os.path.expanduser(config)):
         raise SourceError("The ssh config that was named is not a file. Check its path.")
     flags = [
+        "-N",
         *(["-F", config] if config else []),
         *(["-l", bastion.user] if bastion.user else []),
         *(["-p", str(bastion.port)] if bastion.port else []),

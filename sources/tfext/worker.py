@@ -15,6 +15,7 @@ from tfext.supervisor import Finished, write_all
 
 _RESULT, _FAILURE = b"R", b"F"
 _HEADER = 13
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # rarely, but not never: each AWS client is a cycle
 _THREAD_GRACE_SECONDS = 2
 
 
@@ -23,6 +24,7 @@ def work(produce: Callable[[], bytes], *, authored: bool) -> None:
     channel, pid = os.dup(1), os.getpid()
     os.dup2(2, 1)
     sys.stdout, sys.stderr = text_stream(1, "backslashreplace"), text_stream(2, "backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         kind, body = _RESULT, produce()
     except BaseException as error:
@@ -35,6 +37,7 @@ def work(produce: Callable[[], bytes], *, authored: bool) -> None:
     if not authored:
         sys.stdout.flush()
         os._exit(0)
+    gc.unfreeze()  # or files that are held in a cycle would never be closed
     leave_threads_behind(0)
     raise SystemExit(0)
 

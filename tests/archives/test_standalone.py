@@ -58,7 +58,13 @@ def test_it_starts_in_each_shell_from_an_awkward_path_and_changes_no_umask(start
     awkward.mkdir()
     file = Path(shutil.copy(standalone, awkward / "my file.pyz"))
     file.chmod(0o444)
-    env = {"TFEXT_CACHE": awkward / "ca che", "LC_ALL": "C", "PATH": "", "PYTHONHOME": "/nowhere"}
+    env = {
+        "TFEXT_CACHE": awkward / "ca che",
+        "LC_ALL": "C",
+        "PATH": "",
+        "PYTHONHOME": "/nowhere",
+        "SHELLOPTS": "errexit:nounset:pipefail",
+    }
     result = start(*command, file=file, env=env, umask=0o027)
     assert Path(result["python"]).is_relative_to(awkward)
     assert result["umask"] == str(0o027)
@@ -113,10 +119,15 @@ def test_another_system_is_told_what_the_file_covers(standalone, here):
     assert "Found:  Darwin arm64\nCovers: linux-x86_64\n" in message
 
 
-def test_a_file_that_was_cut_short_says_so(standalone, cache):
-    Path("cut.pyz").write_bytes(standalone.read_bytes()[:3_000_000])
-    assert "The file is damaged" in failure_of(run("sh", "cut.pyz"))
-    assert list(cache.iterdir()) == []
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-5000], lambda data: data[:3_000_000] + bytes(99) + data[3_000_099:]],
+    ids=["cut", "altered"],
+)
+def test_a_damaged_file_says_so(standalone, cache, damage):
+    Path("bad.pyz").write_bytes(damage(standalone.read_bytes()))
+    assert "The file is damaged" in failure_of(run("sh", "bad.pyz"))
+    assert list(cache.glob("*")) == []
 
 
 def test_run_and_inspect_take_it(standalone, cache):

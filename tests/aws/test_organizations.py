@@ -1,6 +1,7 @@
 import json
 
 import botocore.endpoint
+import botocore.loaders
 import pytest
 
 from rigs.archives import HERE_ONLY, build
@@ -199,3 +200,33 @@ def test_a_pruned_archive_reads_an_organization_in_all_regions(real_wheels, aws,
     query = {"organization_role": "reader", "regions": "all", "exclude_account_ids": members[1]}
     assert list(result_of(run_archive(archive, query=query))) == expected
     assert len({call.region for call in aws.calls_to("ListTopics")}) > 15
+
+
+def test_accounts_that_share_a_client_are_each_signed_for_on_every_page_and_retry(aws, members):
+    expected = {
+        aws.client("sns", region, account).create_topic(Name=f"topic-{number}")["TopicArn"]: account
+        for account in members
+        for region, count in (("us-east-1", 101), ("eu-west-1", 1))
+        for number in range(count)
+    }
+    aws.inject(
+        "ListTopics",
+        lambda call: call.error("Throttling"),
+        when=lambda call: "NextToken" in call.parameters,
+        times=2,
+    )
+    assert (
+        run(topics, organization_role="reader", regions="us-east-1,eu-west-1", value_field="account_id")
+        == expected
+    )
+
+
+def test_each_service_model_is_loaded_once(aws, members, monkeypatch):
+    loaded, load = [], botocore.loaders.JSONFileLoader.load_file
+    monkeypatch.setattr(
+        botocore.loaders.JSONFileLoader,
+        "load_file",
+        lambda self, path: loaded.append(path) or load(self, path),
+    )
+    run(topics, organization_role="reader", regions="us-east-1,eu-west-1")
+    assert len([path for path in loaded if "/botocore/data/sns/" in path and path.endswith("service-2")]) == 1

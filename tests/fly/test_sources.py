@@ -56,8 +56,16 @@ def test_machines_leave_out_the_destroyed_and_the_environment(fly):
     found = run(fly_machines, app="shop")
     assert list(found) == ["a", "c", "d"]
     assert "hunter2" not in str(found)
-    assert run(fly_machines, app="shop", process_group="web", value_field="cpus") == {"a": "2", "c": "2"}
     assert list(run(fly_machines, app="shop", region="lhr")) == ["d"]
+    with pytest.raises(SourceError, match="machine d, so its process group is not known"):
+        run(fly_machines, app="shop", process_group="web")
+    fly.machines[-1]["config"] = {"guest": {"cpus": 1}, "metadata": {"process_group": "web"}}
+    assert run(fly_machines, app="shop", process_group="web", value_field="cpus") == {
+        "a": "2",
+        "c": "2",
+        "d": "1",
+    }
+    assert run(fly_machines, app="shop", process_group="worker") == {}
 
 
 def test_volumes_leave_out_those_being_destroyed(fly):

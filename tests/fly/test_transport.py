@@ -68,7 +68,11 @@ def test_transient_failures_are_retried(fly):
             answer({"error": f"bad token {TOKEN}"}, 401),
             r"bad token \[hidden\] \(fly-request-id 01REQUEST\)\n.*FLY_API_TOKEN",
         ),
-        (fly_ips, answer({}, 429, **{"Retry-After": "9999"}), "(?s)status 429.*until the deadline"),
+        (
+            fly_ips,
+            answer({}, 429, **{"Retry-After": "9999"}),
+            "(?s)status 429.*Retry-After: 9999.*would pass the deadline",
+        ),
         (fly_ips, Reply(200, b"<html>Sign in"), "not JSON"),
         (fly_ips, answer({}), "held no list"),
         (fly_machines, answer({"error": "odd"}), "held no list"),
@@ -125,3 +129,11 @@ def test_proxy_variables_are_honoured(fly, monkeypatch):
             run(fly_ips, app="shop", timeout_seconds=2)
     assert (tunnels[0].method, tunnels[0].target) == ("CONNECT", fly.url.removeprefix("http://"))
     assert "Authorization" not in tunnels[0].headers
+
+
+def test_a_mistyped_proxy_is_not_quoted(fly, monkeypatch):
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.setenv("HTTP_PROXY", "http:/me:hunter2@127.0.0.1:9")
+    with pytest.raises(SourceError, match="not a valid URL") as failure:
+        run(fly_ips, app="shop")
+    assert "hunter2" not in str(failure.value)

@@ -7,10 +7,17 @@ import sys
 import pytest
 
 from rigs import tools
-from rigs.archives import write
+from rigs.archives import THIS_PLATFORM, build, write
 from rigs.certificates import Authority
+from rigs.http import Reply, serving
 from rigs.kubernetes import ADMIN_TOKEN, NAME
-from rigs.processes import TFEXT, processes_naming, run, wait_until
+from rigs.processes import (
+    TFEXT,
+    result_of,
+    run,
+    run_archive,
+    wait_for_none_naming,
+)
 from tfext import SourceError, testing
 from tfext.kubernetes.objects import kubernetes_objects as objects
 
@@ -158,4 +165,29 @@ def test_through_a_bastion_the_real_name_is_verified_and_ssh_ends(cluster, basti
                 ),
                 **via,
             )
-    wait_until(lambda: not processes_naming(bastion.ssh_config), "ssh to end")
+    wait_for_none_naming(bastion.ssh_config)
+
+
+def test_a_socks_proxy_is_ignored_or_refused_as_it_applies(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:9")
+    assert connects(kubeconfig=cluster.kubeconfig(tmp_path / "config"))
+    with pytest.raises(SourceError, match="not an HTTP proxy"):
+        connects(kubeconfig=cluster.kubeconfig(tmp_path / "config", proxy_url="socks5://127.0.0.1:9"))
+    with pytest.raises(SourceError, match="Cannot reach"):
+        connects(
+            kubeconfig=cluster.kubeconfig(tmp_path / "config", proxy_url="http://127.0.0.1:9"),
+            timeout_seconds=2,
+        )
+
+
+def test_certificates_without_key_identifiers_work_on_new_pythons_too(real_wheels, cluster, here):
+    authority = Authority(here, identifiers=False)  # as older EKS clusters have
+    archive = build("k8s.pyz", "kubernetes-objects", "--target", THIS_PLATFORM, "--python", "3.15")
+    with serving(
+        lambda request: Reply(200, cluster.api.get(request.target).content),
+        authority.server_context("127.0.0.1"),
+    ) as url:
+        config = cluster.kubeconfig(here / "config", server=url, certificate_authority=str(authority.file))
+        assert "default" in result_of(
+            run_archive(archive, python=tools.python("3.15"), query={**NAMESPACES, "kubeconfig": str(config)})
+        )

@@ -11,7 +11,8 @@ from cryptography.x509.oid import NameOID
 
 
 class Authority:
-    def __init__(self, folder):
+    def __init__(self, folder, identifiers=True):
+        self._identifiers = identifiers
         self._folder, self._key = folder, ec.generate_private_key(ec.SECP256R1())
         self._name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "test authority")])
         usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
@@ -47,7 +48,7 @@ class Authority:
             (x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False),
             (x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), False),
         ]
-        for extension, critical in [*extensions, *identifiers]:
+        for extension, critical in [*extensions, *(identifiers if self._identifiers else [])]:
             builder = builder.add_extension(extension, critical)
         pem, paths = serialization.Encoding.PEM, (self._folder / f"{name}.crt", self._folder / f"{name}.key")
         paths[0].write_bytes(builder.sign(self._key, hashes.SHA256()).public_bytes(pem))

@@ -98,6 +98,12 @@ def background(*command, env=None, **options):
                 process.kill()
 
 
+def wait_for_none_naming(text):
+    with contextlib.suppress(AssertionError):
+        wait_until(lambda: not processes_naming(text), "processes to end", 20)
+    assert processes_naming(text) == []
+
+
 def processes_naming(text):
     """The command lines of live processes that hold a text which only this test uses."""
     lines = run("ps", "-eww", "-o", "stat=,args=").stdout.splitlines()

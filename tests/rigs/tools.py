@@ -19,6 +19,7 @@ CONDA = {
     "providers": ["terraform-provider-external=2.4.0", "terraform-provider-local=2.9.0"],
     "provider-aws": ["terraform-provider-aws=6.46.0"],
     **{f"python-{version}": [f"python={version}"] for version in ["2.7", "3.6", "3.8", *PYTHONS]},
+    "awscli": ["awscli=2.36.47"],  # for the benchmarks
     "actionlint": ["actionlint"],
     "compose": ["docker-compose"],
     "glibc-2.17": ["sysroot_linux-64=2.17"],

@@ -16,10 +16,10 @@ from rigs.processes import (
     background,
     failure_of,
     is_alive,
-    processes_naming,
     run,
     succeeds,
     tfext,
+    wait_for_none_naming,
     wait_until,
 )
 from rigs.terminal import Terminal
@@ -115,6 +115,37 @@ def test_the_resource_in_flight_is_saved_and_no_lock_remains(terraform, disturba
         DISTURBANCES[disturbance](process)
         assert process.wait(60) in (1, -signal.SIGKILL)
     assert_stopped_gracefully(terraform)
+
+
+@pytest.mark.parametrize(
+    "script", ['set -o pipefail; "$@" 2>&1 | tee copy.log', 'exec timeout 1h "$@"'], ids=["tee", "timeout"]
+)
+def test_a_wrapper_neither_breaks_the_pipe_nor_repeats_the_interrupt(terraform, script):
+    with guarding(
+        "bash", "-c", script, "-", terraform.program, "apply", "-auto-approve", env=terraform.env
+    ) as process:
+        process.terminate()
+        process.wait(60)
+    assert_stopped_gracefully(terraform)
+
+
+def test_a_script_does_not_carry_on_after_its_terraform_was_interrupted(here):
+    terraform = Terraform(here).init(CONFIGURATION)
+    with guarding(
+        "bash",
+        "-c",
+        '"$0" apply -auto-approve; sleep 50; touch carried-on',
+        terraform.program,
+        env=terraform.env,
+    ) as process:
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGINT
+    assert not Path("carried-on").exists()
+    assert len(terraform.state()["resources"]) == 2
+
+
+def test_a_folder_called_terraform_is_not_the_program():
+    assert succeeds(tfext("guard", "--", "echo", "-C", "terraform", "apply")).stdout == "-C terraform apply\n"
 
 
 def test_a_terminal_that_hangs_up(terraform):
@@ -328,4 +359,4 @@ def test_around_a_tunnel_terraform_gets_one_interrupt_and_no_ssh_is_left(terrafo
         with guarding(*tunnel, terraform.program, "apply", "-auto-approve", env=terraform.env) as process:
             os.killpg(process.pid, signal.SIGKILL)
         assert_stopped_gracefully(terraform)
-    wait_until(lambda: not processes_naming(bastion.ssh_config), "ssh to end")
+    wait_for_none_naming(bastion.ssh_config)

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
 
 import pytest
@@ -21,6 +22,7 @@ from rigs.processes import (
     run_archive,
     succeeds,
     tfext,
+    wait_for_none_naming,
     wait_until,
 )
 from rigs.terminal import Terminal
@@ -57,7 +59,7 @@ def target(bastion):
         bastion.exposing(int(url.rpartition(":")[2])) as port,
     ):
         yield f"target.internal:{port}"
-    wait_until(lambda: not processes_naming(bastion.ssh_config), "every ssh to end")
+    wait_for_none_naming(bastion.ssh_config)
 
 
 @pytest.fixture
@@ -179,7 +181,11 @@ def test_names_that_could_be_options_are_refused(flag, text):
     assert (done.returncode, f"Invalid value for {flag}" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["to-tfext", "to-the-group"])
+@pytest.mark.parametrize(
+    "send",
+    [os.kill, os.killpg, lambda *what: (os.kill(*what), time.sleep(0.02), os.killpg(*what))],
+    ids=["to-tfext", "to-the-group", "as-timeout-does"],
+)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_the_command_gets_one_signal_and_keeps_the_tunnel_while_it_stops(tunnel, send, number):
     with background(
@@ -188,6 +194,22 @@ def test_the_command_gets_one_signal_and_keeps_the_tunnel_while_it_stops(tunnel,
         process.stdout.readline()
         send(process.pid, number)
         assert (process.stdout.read(), process.wait()) == (b"1 signal, then private\n", 3)
+
+
+def test_the_tunnel_outlasts_a_script_that_dies_before_its_child(tunnel):
+    with background(
+        *tunnel(),
+        "bash",
+        "-c",
+        '"$@"; true',
+        "-",
+        *python(STOPS_SLOWLY),
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.stdout.read() == b"1 signal, then private\n"
 
 
 def test_ctrl_c_on_a_terminal(tunnel):
@@ -199,7 +221,7 @@ def test_no_ssh_is_left_after_sigkill(tunnel, bastion):
     with holding(tunnel()) as (process, _):
         assert any(" -N " in line for line in processes_naming(bastion.ssh_config))
         process.kill()
-        wait_until(lambda: not processes_naming(bastion.ssh_config), "ssh to end")
+        wait_for_none_naming(bastion.ssh_config)
 
 
 @pytest.mark.parametrize(

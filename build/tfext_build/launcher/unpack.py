@@ -1,6 +1,7 @@
 """Fills a cache entry. Each file appears whole or not at all, so a kill at any moment does no harm."""
 
 import contextlib
+import io
 import json
 import os
 import re
@@ -63,6 +64,11 @@ def _contents(
             )
             for name, start, size, executable in own:
                 yield name, pack[start : start + size], executable
+            if (compiled := f"bytecode/{python}.bin") in zipped.NameToInfo:
+                stream = io.BytesIO(zipped.read(compiled))
+                while line := stream.readline():
+                    size, _, path = line[:-1].partition(b" ")
+                    yield path.decode(), stream.read(int(size)), False
             for member in zipped.infolist():
                 if member.filename.startswith((SHARED, SOURCES)):
                     yield member.filename, zipped.read(member), bool(member.external_attr >> 16 & 0o100)

@@ -27,7 +27,7 @@ def render(script: bytes, manifest: dict[str, Any], archive: bytes | None) -> by
         start, size = _locate(archive, member_of(platform)) if archive else (0, 0)
         cases.append(f"    {platform}) id={runtime['id']} start={start + 1:<10} size={size:<10} ;;\n")
     table = (
-        f"covers='{', '.join(sorted(manifest['runtimes']))}'\n"
+        f"covers='{', '.join(sorted(manifest['runtimes']))}' length={len(archive or b''):<10}\n"
         f"runtime_for() {{\n  case $1 in\n{''.join(cases)}    *) return 1 ;;\n  esac\n}}\n"
     )
     # Git takes a file for text unless a zero byte comes early, and the zip's first one must be near enough.

@@ -1,9 +1,18 @@
 #!/bin/sh
 # A tfext archive that carries its own Python. Run it with sh. A zip file follows this script.
 @RUNTIMES@
+# bash takes these from SHELLOPTS.
+set +eu
+[ -z "$BASH_VERSION" ] || set +o pipefail
+
 fail() {
   printf '%s\n' "${0##*/}$1" >&2
   exit 1
+}
+
+damaged() {
+  fail ": The file is damaged.
+Build it again, and commit it as a binary file."
 }
 
 # Sets id, start and size.
@@ -92,8 +101,7 @@ unpack() {
   rm -rf "$scratch"
   why=${why%%"$newline"*}
   is_whole "$1/$id-runtime" && return
-  payload 2>/dev/null | gzip -t 2>/dev/null || fail ": The file is damaged.
-Build it again, and commit it as a binary file."
+  payload 2>/dev/null | gzip -t 2>/dev/null || damaged
   return 1
 }
 
@@ -162,6 +170,7 @@ TFEXT_RUNTIME=$(
   export PATH
   uid=$(id -u)
   choose_runtime
+  [ "$(wc -c <"$0")" -eq "$length" ] || damaged
   find_cache || fail ": There is no folder to unpack into.$tried
 Set TFEXT_CACHE to the absolute path of a new folder, where this user can write and run files."
   touch -c "$runtime" 2>/dev/null # entries are cleared by their last use

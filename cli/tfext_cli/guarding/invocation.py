@@ -1,6 +1,5 @@
 """What a command line says about the Terraform or OpenTofu in it, which a wrapper like tfext tunnel may precede."""
 
-import itertools
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 from tfext.errors import TfextError
 
 _PROGRAM = re.compile(r"(terraform|tofu|terragrunt)([_-]?[\d.]+)?")
+_WRAPPERS = ("env", "timeout", "nice", "nohup", "time")
 _TAKE_VALUES = {
     "var",
     "var-file",
@@ -39,9 +39,7 @@ class Invocation:
 
 
 def read_invocation(program: Sequence[str]) -> Invocation:
-    words = list(itertools.dropwhile(lambda word: not _PROGRAM.fullmatch(os.path.basename(word)), program))[
-        1:
-    ]
+    words = _arguments_of_terraform(program)
     found = Invocation()
     while words and words[0].startswith("-"):
         name, _, value = words.pop(0).lstrip("-").partition("=")
@@ -63,6 +61,17 @@ def read_invocation(program: Sequence[str]) -> Invocation:
         else:
             found.arguments.append(word)
     return found
+
+
+def _arguments_of_terraform(program: Sequence[str]) -> list[str]:
+    """Elsewhere on a command line, as in `make -C terraform apply`, the word may be a folder."""
+    for position, word in enumerate(program):
+        is_command = (
+            position == 0 or program[position - 1] == "--" or os.path.basename(program[0]) in _WRAPPERS
+        )
+        if is_command and _PROGRAM.fullmatch(os.path.basename(word)):
+            return list(program[position + 1 :])
+    return []
 
 
 def _from_environment(variable: str) -> list[str]:

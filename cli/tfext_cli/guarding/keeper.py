@@ -1,6 +1,7 @@
 """The process that owns the command. It has no terminal, no parent and none of the caller's pipes."""
 
 import contextlib
+import math
 import os
 import select
 import signal
@@ -12,7 +13,8 @@ from typing import IO
 
 from tfext.processes import kill_tree
 from tfext_cli.guarding.folder import Run, open_private
-from tfext_cli.wrapping import Witness, shell_status
+from tfext_cli.guarding.interrupts import Interrupts
+from tfext_cli.wrapping import GUARDED, Witness, shell_status
 
 _TICK_SECONDS = 0.1
 _KILL_SECONDS = 5  # after the second interrupt
@@ -67,7 +69,7 @@ def _keep(plan: Plan, line: int) -> None:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env={**os.environ, "TF_INPUT": "0"},
+                env={**os.environ, "TF_INPUT": "0", GUARDED: "1"},
                 start_new_session=True,
             )
         except OSError as error:
@@ -89,29 +91,29 @@ def _keep(plan: Plan, line: int) -> None:
         return bool(signalled or select.select([line], [], [], 0)[0])
 
     if wait_until(lambda: plan.run.stop_request.exists() or (plan.stops_on_disturbance and is_disturbed())):
+        interrupts = Interrupts(command.pid)
         # A shutdown signals every process. Then the command has had its interrupt, and a second would abort it.
-        if not witness.was_signalled():
-            _interrupt(command)
+        if witness.was_signalled():
+            interrupts.count_as_sent()
         _regardless(lambda: plan.run.note(interrupted=True))
-        if plan.force_after is not None and wait_until(_after(plan.force_after)):
+
+        def outlasts(seconds: float) -> bool:
+            then = time.monotonic() + seconds
+
+            def interrupt_and_look() -> bool:
+                interrupts.send()
+                return time.monotonic() >= then
+
+            return wait_until(interrupt_and_look)
+
+        if outlasts(math.inf if plan.force_after is None else plan.force_after):
             _regardless(lambda: plan.run.note(forced=True))
-            _interrupt(command)
-            if wait_until(_after(_KILL_SECONDS)):
+            interrupts.allow_another()
+            if outlasts(_KILL_SECONDS):
                 kill_tree(command.pid)
-        wait_until(lambda: False)
+    command.wait()
     _regardless(plan.snapshot)
-    plan.run.note(status=shell_status(command.wait()))
-
-
-def _after(seconds: float) -> Callable[[], bool]:
-    then = time.monotonic() + seconds
-    return lambda: time.monotonic() >= then
-
-
-def _interrupt(command: "subprocess.Popen[bytes]") -> None:
-    """To the whole group, as Ctrl-C would be: make and shell scripts do not pass a signal on."""
-    with contextlib.suppress(OSError):
-        os.killpg(command.pid, signal.SIGINT)
+    plan.run.note(status=shell_status(command.returncode))
 
 
 def _regardless(chore: Callable[[], None]) -> None:

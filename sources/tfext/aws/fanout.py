@@ -10,6 +10,7 @@ from tfext.aws.query import AwsQuery
 from tfext.aws.regions import choose_regions, enabled_regions
 from tfext.aws.scope import Scope
 from tfext.aws.session import Session
+from tfext.aws.sharing import SharedClients
 
 R = TypeVar("R")
 
@@ -31,6 +32,7 @@ def fan_out_in(
         regions = choose_regions(session, query, regional)
     session.core.set_config_variable("region", regions.home)
     accounts = find_accounts(session, query, regions.home)
+    shared = SharedClients(session)
 
     def places_of(account: Account) -> list[tuple[Account, str]]:
         if not regional:
@@ -43,7 +45,7 @@ def fan_out_in(
         account, region = where
         place = f"account {account.id}" + (f" in {region}" if regional else "")
         with explained(session, place):
-            return list(read(Scope(session, account, region, place)))
+            return list(read(Scope(session, shared, account, region, place)))
 
     places = [
         p for found in in_parallel(places_of, accounts, query.concurrency, session.cancelled) for p in found

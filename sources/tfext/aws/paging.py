@@ -1,6 +1,6 @@
 """Every page of an AWS listing, or an error. botocore stops quietly on a page that is cut short."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jmespath
@@ -15,7 +15,14 @@ _PAGE_ONLY_IF_ASKED = {
 }
 
 
-def all_pages(core: Any, client: Any, method: str, parameters: dict[str, Any], place: str) -> Iterator[Any]:
+def all_pages(
+    core: Any,
+    client: Any,
+    method: str,
+    parameters: dict[str, Any],
+    place: str,
+    call: Callable[[Any, dict[str, Any]], Any] = lambda method, given: method(**given),
+) -> Iterator[Any]:
     names, service = client.meta.method_to_api_mapping, client.meta.service_model
     if method not in names:
         raise SourceError(
@@ -26,7 +33,7 @@ def all_pages(core: Any, client: Any, method: str, parameters: dict[str, Any], p
     parameters = _PAGE_ONLY_IF_ASKED.get((service.service_name, name), {}) | parameters
     seen = set()
     while True:
-        page = getattr(client, method)(**parameters)
+        page = call(getattr(client, method), parameters)
         # Read first, in case the caller changes the page.
         following = {
             key: token for key, path in tokens.following.items() if (token := jmespath.search(path, page))

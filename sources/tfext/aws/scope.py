@@ -1,21 +1,26 @@
 """One account and region to read."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from tfext.aws.accounts import Account
 from tfext.aws.paging import all_pages
 from tfext.aws.session import Session
+from tfext.aws.sharing import SharedClients
 
 
 class Scope:
     """What `fan_out` hands to its function: `account_id`, `region`, `partition`, and clients for them."""
 
-    def __init__(self, session: Session, account: Account, region: str, place: str) -> None:
+    def __init__(
+        self, session: Session, shared: SharedClients, account: Account, region: str, place: str
+    ) -> None:
         self.account_id = account.id
         self.partition = account.partition
         self.region = region
         self._session = session
+        self._shared = shared
         self._credentials = account.credentials
         self._place = place
         self._clients: dict[str, Any] = {}
@@ -28,4 +33,8 @@ class Scope:
 
     def pages(self, service: str, operation: str, /, **parameters: Any) -> Iterator[dict[str, Any]]:
         """Every page of a listing. Fails if AWS signals more and it cannot be fetched."""
+        is_assumed = self._credentials and service not in self._clients
+        if is_assumed and (shared := self._shared.client(service, self.region)):
+            call = partial(self._shared.call, self._credentials)
+            return all_pages(self._session.core, shared, operation, parameters, self._place, call)
         return all_pages(self._session.core, self.client(service), operation, parameters, self._place)

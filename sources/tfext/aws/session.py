@@ -39,6 +39,7 @@ class Session:
         self.core.register("before-parse", check_reply)
         self.core.register("provide-client-params", self._note_call)
         self._boto3: Any = None
+        self._connections: dict[str, Any] = {}
 
     def client(self, service: str, region: str, credentials: Credentials) -> Any:
         with self._lock:
@@ -46,7 +47,11 @@ class Session:
                 import boto3  # slow to import, and adds to no other client
 
                 self._boto3 = boto3.Session(botocore_session=self.core)
-            return self.core.create_client(service, region_name=region, **credentials)
+            client = self.core.create_client(service, region_name=region, **credentials)
+            # Accounts share connections to an endpoint: each new one parses the whole CA bundle.
+            endpoint = client._endpoint
+            endpoint.http_session = self._connections.setdefault(endpoint.host, endpoint.http_session)
+            return client
 
     def helper_client(self, service: str, region: str, credentials: Credentials) -> Any:
         """For tfext's own calls. An archive holds a small model of just these, under another name."""

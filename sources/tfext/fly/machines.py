@@ -3,7 +3,7 @@ from typing import Any
 
 from pydantic import Field
 
-from tfext import Record, source
+from tfext import Record, SourceError, source
 from tfext.fly.api import Fly
 from tfext.fly.query import AppQuery
 
@@ -34,6 +34,11 @@ def fly_machines(query: Options) -> Iterator[Machine]:
     for found in Fly().listing(f"Listing the machines of {query.app}", f"/apps/{query.app}/machines"):
         if found.get("state") not in ("destroying", "destroyed"):
             machine = _record(found)
+            if query.process_group and not machine.process_group and not found.get("config"):
+                raise SourceError(
+                    f"Fly.io cannot reach the host of machine {machine.id}, so its process group is not known.\n"
+                    "Run again later, or leave process_group out."
+                )
             if query.region in (None, machine.region) and query.process_group in (
                 None,
                 machine.process_group,
@@ -44,13 +49,13 @@ def fly_machines(query: Options) -> Iterator[Machine]:
 def _record(machine: dict[str, Any]) -> Machine:
     # A machine whose host is unreachable has only the second.
     config = machine.get("config") or machine.get("incomplete_config") or {}
-    guest = config.get("guest") or {}
+    guest, metadata = config.get("guest") or {}, config.get("metadata") or {}
     return Machine(
         id=machine["id"],
         name=machine["name"],
         region=machine["region"],
         private_ip=machine.get("private_ip"),
-        process_group=(config.get("metadata") or {}).get("fly_process_group"),
+        process_group=metadata.get("fly_process_group") or metadata.get("process_group"),  # its older name
         image=config.get("image"),
         cpu_kind=guest.get("cpu_kind"),
         cpus=guest.get("cpus"),

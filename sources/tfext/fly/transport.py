@@ -79,6 +79,10 @@ class Transport:
                 reply = self._once(
                     urllib.request.Request(url, json.dumps(payload).encode() if payload else None, headers)
                 )
+            except (ValueError, http.client.InvalidURL):  # their text repeats the URL, password and all
+                raise SourceError(
+                    f"{action} failed: a proxy variable or base URL is not a valid URL. Correct it."
+                ) from None
             except (OSError, http.client.HTTPException) as error:
                 network_failures += 1
                 reason = getattr(error, "reason", error)
@@ -119,6 +123,7 @@ class Transport:
 @functools.cache
 def _trust() -> ssl.SSLContext:
     context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # new in 3.13, and many corporate CAs fail it
     if not os.environ.get("SSL_CERT_FILE"):
         import certifi  # slim images and python.org's builds for macOS have no certificates of their own
 
@@ -143,7 +148,8 @@ def _explain(action: str, reply: Reply) -> SourceError:
             "The token was not sent on. Check any proxy or base URL.",
         )
     elif reply.status == 429 or reply.status >= 500:
-        fix = "It was retried until the deadline. Run again, or raise timeout_seconds."
+        fix = "Waiting any longer would pass the deadline. Run again, or raise timeout_seconds."
+        said = f"{said} (Retry-After: {wait})" if (wait := reply.headers.get("Retry-After")) else said
     else:
         fix = "Check the query, and any proxy or base URL."
     return reply.failure(action, f"status {reply.status}: {said}".rstrip(": "), fix)

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tfext import Record, source
+from tfext import Record, SourceError, source
 from tfext.fly.api import Fly
 
 _DOCUMENT = "query { viewer { __typename email name ... on User { id } } }"
@@ -19,6 +19,8 @@ class User(Record):
 def fly_user() -> User:
     """Whom the Fly.io token belongs to."""
     viewer = Fly().graphql("Reading the user", _DOCUMENT).body["data"]["viewer"]
+    if viewer is None:
+        raise SourceError("Fly.io knows no user for this token. Check that it is current.")
     return User(
         type="user" if viewer["__typename"] == "User" else "token",
         id=viewer.get("id", ""),

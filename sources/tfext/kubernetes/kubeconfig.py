@@ -45,7 +45,7 @@ def choose(query: ClusterQuery) -> Choice:
         raise SourceError(
             f"The cluster of the context {quote(name)} has no server URL. Add it to the kubeconfig."
         )
-    if unsupported := user.keys() & {"auth-provider", "as", "as-groups"}:
+    if unsupported := user.keys() & {"auth-provider", "as", "as-groups", "password"}:
         raise SourceError(
             f"The user of the context {quote(name)} has {min(unsupported)}, which tfext does not support.\n"
             "Use a token, a client certificate or an exec plugin."

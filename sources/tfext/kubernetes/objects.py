@@ -92,7 +92,7 @@ def _without_secrets(item: dict[str, Any], is_secret: bool) -> dict[str, Any]:
 
 
 def _compile(name: str, text: str, is_secret: bool) -> Any:
-    if is_secret and not re.match(r"metadata\b(?!\.annotations)", text):
+    if is_secret and not re.match(r"metadata\b(?!\W*annotations)", text):
         raise SourceError(
             f"The field {quote(name)} reaches beyond a Secret's metadata, or into its annotations.\n"
             "Terraform would store that in state. To select by type, use field_selector."

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import re
 import ssl
+import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -85,10 +86,11 @@ class Server:
 @contextlib.contextmanager
 def connect(query: ClusterQuery) -> Iterator[Server]:
     choice = choose(query)
-    real = httpx.URL(choice.config.cluster.server)
-    settings = ConnectionParams(
-        httpx.Timeout(patience(), connect=min(10, patience())), proxy=choice.cluster.get("proxy-url")
-    )
+    try:
+        real = httpx.URL(choice.config.cluster.server)
+    except httpx.InvalidURL:
+        raise SourceError("The cluster's server is not a valid URL. Correct it in the kubeconfig.") from None
+    settings = ConnectionParams(httpx.Timeout(patience(), connect=min(10, patience())))
     try:
         options = settings.httpx_params(_with_credentials(choice))
     except (OSError, ValueError) as error:
@@ -100,6 +102,9 @@ def connect(query: ClusterQuery) -> Iterator[Server]:
         raise SourceError(
             f"Cannot load the kubeconfig's certificates or token: {problem}. Check its files and data."
         ) from None
+    # Python 3.13 began to reject what kubectl accepts, such as the certificates of older EKS clusters.
+    options["verify"].verify_flags &= ~ssl.VERIFY_X509_STRICT
+    options |= {"trust_env": False, "proxy": None if query.bastion else _proxy(choice, real)}
     with contextlib.ExitStack() as stack:
         if query.bastion:
             from tfext.forward import ssh_forward
@@ -107,15 +112,27 @@ def connect(query: ClusterQuery) -> Iterator[Server]:
             host = f"[{real.host}]" if ":" in real.host else real.raw_host.decode()
             target = f"{host}:{real.port or (443 if real.scheme == 'https' else 80)}"
             port = stack.enter_context(ssh_forward(query.bastion, target, ssh_config=query.ssh_config))
-            options |= {
-                "base_url": real.copy_with(host="127.0.0.1", port=port),
-                "proxy": None,
-                "trust_env": False,
-            }
+            options["base_url"] = real.copy_with(host="127.0.0.1", port=port)
         client = stack.enter_context(httpx.Client(**options))
         yield Server(
             client, real.netloc.decode(), choice.cluster.get("tls-server-name") or real.raw_host.decode()
         )
+
+
+def _proxy(choice: Choice, server: httpx.URL) -> str | None:
+    """As kubectl chooses it, so ALL_PROXY does not count."""
+    usual = (
+        None
+        if urllib.request.proxy_bypass(server.netloc.decode())
+        else urllib.request.getproxies().get(server.scheme)
+    )
+    proxy: str | None = choice.cluster.get("proxy-url") or usual
+    proxy = f"http://{proxy}" if proxy and "/" not in proxy else proxy
+    if proxy and not proxy.startswith(("http://", "https://")):
+        raise SourceError(
+            "The proxy for this cluster is not an HTTP proxy. For SOCKS over SSH, set bastion instead."
+        )
+    return proxy
 
 
 def _with_credentials(choice: Choice) -> SingleConfig:

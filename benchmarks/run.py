@@ -1,0 +1,125 @@
+"""`make bench`: tfext and its peers in turns, as the tables of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from contenders import PROGRAMS, VERSION, contenders, fetch_tools, tfext_archive
+from measuring import new_runner, peak_megabytes, seconds, seconds_at_once
+from rigs import environment, tools
+from rigs.processes import run, succeeds
+from rigs.wheels import wheelhouse
+from stub import ACCOUNTS, REGIONS, stub
+
+LATENCY = 0.1
+
+
+def table(headings, rows):
+    for line in (headings, ["---"] * len(headings), *rows):
+        print("| " + " | ".join(line) + " |")
+    print(flush=True)
+
+
+def starts(field, rounds):
+    times = defaultdict(lambda: defaultdict(list))
+    for contender in field:
+        if contender.build:
+            contender.time_build()  # fills its caches
+    with stub(distributions=3) as url:
+        for number in range(rounds):
+            for contender in field:
+                own = times[contender.name]
+                with new_runner(url) as runner:
+                    own["cold"].append(seconds(contender.command, runner, 3))
+                    own["warm"] += [seconds(contender.command, runner, 3) for _ in range(3)]
+                if number % 3 == 0 and contender.build:
+                    own["rebuild"].append(contender.time_build())
+                    with new_runner(url) as runner:
+                        own["ten"].append(seconds_at_once(10, contender.command, runner, 3))
+
+    def cell(contender, kind):
+        own, shivs = times[contender.name][kind], times[field[0].name][kind]
+        return f"{median(own):.2f} s ({median(own) / median(shivs):.2f})" if own else ""
+
+    table(
+        ["", "Size", "Warm start", "Cold start", "Ten cold starts at once", "Warm rebuild"],
+        [
+            [
+                c.name,
+                f"{c.file.stat().st_size / 1e6:.1f} MB" if c.file else "",
+                *(cell(c, kind) for kind in ("warm", "cold", "ten", "rebuild")),
+            ]
+            for c in field
+        ],
+    )
+
+
+def scale(folder, rounds):
+    def row(name, command, url, expected, query=None, repeats=rounds):
+        with new_runner(url) as runner:
+            runner["PYTHONPATH"] = str(folder / "packages")  # archives ignore it
+            peak_megabytes(command, runner, expected, query)  # warms the cache
+            memory = peak_megabytes(command, runner, expected, query)
+            return name, median(seconds(command, runner, expected, query) for _ in range(repeats)), memory
+
+    topics = tfext_archive("", folder / "topics.pyz", "--python", VERSION, source="aws-sns-topics")
+    distributions = tfext_archive("", folder / "cdn.pyz", "--python", VERSION)
+    for archive in (topics, distributions):
+        archive.time_build()
+    succeeds(
+        run(tools.python(VERSION), "-m", "pip", "install", "-q", "--target", folder / "packages", "boto3")
+    )
+    places, everywhere = len(ACCOUNTS) * len(REGIONS), {"organization_role": "reader", "regions": "all"}
+    with stub(latency=LATENCY) as url:
+        rows = [
+            row(
+                "20 accounts, 17 regions: a sequential boto3 loop",
+                [tools.python(VERSION), PROGRAMS / "sequential.py"],
+                url,
+                places,
+                repeats=1,
+            ),
+            row("20 accounts, 17 regions: `aws-sns-topics`", topics.command, url, places, everywhere),
+        ]
+    for count in (1_000, 10_000):
+        with stub(count, LATENCY) as url:
+            rows.append(row(f"{count:,} distributions", distributions.command, url, count))
+    table(
+        ["", "Time", "Peak memory"],
+        [[name, f"{time:.2f} s", f"{memory:.0f} MB"] for name, time, memory in rows],
+    )
+    print(f"Across the organization, tfext is {rows[0][1] / rows[1][1]:.1f} times as fast.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", choices=["starts", "scale"])
+    options = parser.parse_args()
+    programs = fetch_tools()
+    environment.scrub()  # PYTHONDONTWRITEBYTECODE too, which would double shiv's warm time
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(
+            PATH=f"{programs}{os.pathsep}{os.environ['PATH']}",
+            PIP_CONFIG_FILE=os.devnull,
+            PIP_NO_INDEX="1",
+            PIP_FIND_LINKS=str(wheelhouse()),
+            UV_NO_CONFIG="1",
+            TFEXT_BUILD_CACHE=str(tools.HOME / "build-cache"),
+        )
+        cpu = Path("/proc/cpuinfo").read_text().partition("model name\t: ")[2].partition("\n")[0]
+        print(
+            f"{len(os.sched_getaffinity(0))} cores of {cpu}, {platform.system()}, Python {VERSION}, {options.rounds} rounds\n"
+        )
+        if options.only != "scale":
+            starts(contenders(Path(scratch), programs), options.rounds)
+        if options.only != "starts":
+            scale(Path(scratch), max(1, options.rounds // 2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Compiles ahead the modules that a start imports. Compiling them is most of a cold start."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from tfext_build.errors import BuildError
+from tfext_build.files import File, Tree, cached_bytes, digest, own_code, sha256
+
+_DESCRIBE = "import sys; print(sys.implementation.cache_tag, getattr(sys, 'abiflags', ''), sys.version)"
+
+
+@functools.cache
+def find_interpreter(version: str) -> tuple[str, str]:
+    """Its path, and a description that tells its builds apart."""
+    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    on_path = [
+        shutil.which(name, path=folder)
+        for name in (f"python{version}", "python3", "python")
+        for folder in folders
+    ]
+    for path in filter(None, [sys.executable, *on_path]):
+        said = subprocess.run(
+            [path, "-E", "-S", "-c", _DESCRIBE],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        ).stdout
+        if said.startswith(f"cpython-{version.replace('.', '')}  "):
+            return path, said
+    raise BuildError(
+        f"--bytecode {version} needs that Python on this machine, since only it can write its bytecode.\n"
+        f"Put python{version} on PATH (`uv python install {version}` does), or leave --bytecode out."
+    )
+
+
+def compile_imported(
+    version: str, runnable: Tree, shipped: list[Tree], sources: list[dict[str, Any]]
+) -> Tree:
+    """`runnable` is the archive's files for this machine, and `shipped` those of its targets for that Python."""
+    python, build = find_interpreter(version)
+    helper = Path(__file__).with_name("bytecode_main.py")
+    # Bytecode is not checked against its source, so it is only for files that are the same on every target.
+    eligible = sorted(
+        path
+        for path, file in runnable.items()
+        if path.endswith(".py") and all(tree.get(path) == file for tree in shipped)
+    )
+    request = json.dumps({"sources": sources, "eligible": eligible})
+
+    def make() -> bytes:
+        with tempfile.TemporaryDirectory() as temporary:
+            scratch = os.path.realpath(temporary)
+            for path, file in runnable.items():
+                (target := Path(scratch, path)).parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(file.data)
+            Path(scratch, "request.json").write_text(request)
+            environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+            done = subprocess.run(
+                [python, "-S", "-s", "-B", "-c", helper.read_text(encoding="utf-8"), scratch],
+                env={**environment, "PYTHONHASHSEED": "0"},  # it orders the constants that are sets
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+            )
+            if done.returncode:
+                raise BuildError(
+                    f"The sources do not load on Python {version}.\n{done.stderr.decode(errors='replace')}"
+                )
+            return Path(scratch, "bytecode.bin").read_bytes()
+
+    question = build + request + digest(runnable | own_code(helper.parent, lambda path: path == helper.name))
+    return {f"bytecode/{version}.bin": File(cached_bytes(f"bytecode/{sha256(question.encode())}", make))}
