@@ -1,6 +1,7 @@
 """`make bench`: tfext and its peers in turns, as the tables of docs/performance.md."""
 
 import argparse
+import contextlib
 import os
 import platform
 import tempfile
@@ -29,17 +30,24 @@ def starts(field, rounds):
     for contender in field:
         if contender.build:
             contender.time_build()  # fills its caches
-    with stub(distributions=3) as url:
-        for number in range(rounds):
-            for contender in field:
-                own = times[contender.name]
-                with new_runner(url) as runner:
-                    own["cold"].append(seconds(contender.command, runner, 3))
-                    own["warm"] += [seconds(contender.command, runner, 3) for _ in range(3)]
-                if number % 3 == 0 and contender.build:
-                    own["rebuild"].append(contender.time_build())
-                    with new_runner(url) as runner:
-                        own["ten"].append(seconds_at_once(10, contender.command, runner, 3))
+    with stub(distributions=3) as url, contextlib.ExitStack() as stack:
+        warm = {contender.name: stack.enter_context(new_runner(url)) for contender in field}
+
+        def cold(contender, count):
+            with new_runner(url) as runner:
+                return seconds_at_once(count, contender.command, runner, 3)
+
+        # One run of each in turn, so that a machine whose speed drifts treats all alike.
+        kinds = {
+            "first": (1, lambda contender: seconds(contender.command, warm[contender.name], 3)),
+            "warm": (rounds * 4, lambda contender: seconds(contender.command, warm[contender.name], 3)),
+            "cold": (rounds, lambda contender: cold(contender, 1)),
+            "ten": (-(-rounds // 3), lambda contender: cold(contender, 10)),
+            "rebuild": (-(-rounds // 2), lambda contender: contender.build and contender.time_build()),
+        }
+        for kind, (count, measure) in kinds.items():
+            for contender in field * count:
+                times[contender.name][kind] += filter(None, [measure(contender)])
 
     def cell(contender, kind):
         own, shivs = times[contender.name][kind], times[field[0].name][kind]
@@ -62,8 +70,7 @@ def scale(folder, rounds):
     def row(name, command, url, expected, query=None, repeats=rounds):
         with new_runner(url) as runner:
             runner["PYTHONPATH"] = str(folder / "packages")  # archives ignore it
-            peak_megabytes(command, runner, expected, query)  # warms the cache
-            memory = peak_megabytes(command, runner, expected, query)
+            memory = peak_megabytes(command, runner, expected, query)  # also warms the cache
             return name, median(seconds(command, runner, expected, query) for _ in range(repeats)), memory
 
     topics = tfext_archive("", folder / "topics.pyz", "--python", VERSION, source="aws-sns-topics")
@@ -97,7 +104,7 @@ def scale(folder, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--only", choices=["starts", "scale"])
     options = parser.parse_args()
     programs = fetch_tools()
@@ -118,7 +125,7 @@ def main():
         if options.only != "scale":
             starts(contenders(Path(scratch), programs), options.rounds)
         if options.only != "starts":
-            scale(Path(scratch), max(1, options.rounds // 2))
+            scale(Path(scratch), max(1, options.rounds // 3))
 
 
 if __name__ == "__main__":

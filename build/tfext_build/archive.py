@@ -1,5 +1,6 @@
 """The zipapp's bytes, from its contents and back. Contents are never compressed."""
 
+import contextlib
 import gzip
 import io
 import json
@@ -15,7 +16,17 @@ from typing import Any
 
 from tfext_build import launcher
 from tfext_build.errors import BuildError
-from tfext_build.files import File, Tree, cached_bytes, own_code, sha256, under
+from tfext_build.files import (
+    File,
+    Tree,
+    build_cache,
+    cached_bytes,
+    digest,
+    own_code,
+    sha256,
+    under,
+    write_atomically,
+)
 from tfext_build.standalone import header
 
 FORMAT = 1
@@ -39,7 +50,18 @@ def skeleton() -> Tree:
     return tree | under(f"{_LAUNCHER}/", own_code(Path(launcher.__file__).parent))
 
 
-def encode(contents: Tree, manifest: dict[str, Any]) -> bytes:
+def encode_or_reuse(contents: Tree, manifest: dict[str, Any], previous: Path) -> bytes:
+    """The previous file will do if this machine made those very bytes from the same contents."""
+    record = build_cache() / "encoded" / digest(contents | under("encoder/", own_code(Path(__file__).parent)))
+    with contextlib.suppress(OSError):
+        if record.read_text() == sha256(data := previous.read_bytes()):
+            return data
+    data = _encode(contents, manifest)
+    write_atomically(record, sha256(data).encode())
+    return data
+
+
+def _encode(contents: Tree, manifest: dict[str, Any]) -> bytes:
     """Sorted, with fixed times and modes, so that equal contents give equal bytes."""
     packs = [path for path in contents if _is_pack(path)]
     with ThreadPoolExecutor() as pool:

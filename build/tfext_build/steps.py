@@ -39,7 +39,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
     built = _prepare(settings, report, upgrade)
     modules = _module_changes(settings, built)
     report("Compressing (slow only the first time)")
-    data = archive.encode(built.contents, built.manifest)
+    data = archive.encode_or_reuse(built.contents, built.manifest, settings.output)
     report("Starting it once")
     if not rehearse(data, built.manifest):
         built.notes.append(_not_covered(built.manifest))

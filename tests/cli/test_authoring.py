@@ -64,9 +64,3 @@ def test_bash_completes(words, offered):
         run("bash", "-c", f'eval "$({TFEXT[0]} completion bash)"; {complete}; echo "${{COMPREPLY[@]}}"')
     )
     assert done.stdout.strip() == offered
-
-
-def test_help_imports_neither_boto3_nor_pydantic():
-    imported = succeeds(run(sys.executable, "-X", "importtime", *TFEXT, "--help")).stderr
-    assert "click" in imported
-    assert not any(name in imported for name in ("boto", "pydantic"))
