@@ -4,6 +4,7 @@ READY := .venv/ready
 
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
+unexport PYTHONDONTWRITEBYTECODE # only what gets imported is compiled, and only once
 
 .PHONY: demo test test-fast lint format pins archives docs bench
 
@@ -42,5 +43,5 @@ pins: $(READY)
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet --no-deps -r requirements-dev.txt -e .
+	"$(BIN)/python" -m pip install --quiet --no-compile --no-deps -r requirements-dev.txt -e .
 	touch $@

@@ -12,7 +12,7 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from tfext import limits
-from tfext.errors import quote
+from tfext.errors import SourceError, quote
 from tfext.normal import normalize
 from tfext.wire import MOST_DIGITS, Number, plain_number
 
@@ -64,7 +64,14 @@ def fields_of(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
     if hasattr(type(value), "__pydantic_serializer__") and hasattr(value, "model_dump"):
-        dumped = value.model_dump(by_alias=True, warnings=False)
+        try:
+            dumped = value.model_dump(by_alias=True, warnings=False)
+        except TypeError as error:
+            if "unhashable" not in str(error):
+                raise
+            raise SourceError(
+                f"{type(value).__name__} has a set of records, which pydantic cannot write. Use a sorted list."
+            ) from None
         return dumped if isinstance(dumped, Mapping) else None
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

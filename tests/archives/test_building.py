@@ -52,7 +52,15 @@ def test_the_default_archive_holds_real_wheels_and_only_the_services_in_use(cdn)
     assert len({(wheel["name"], wheel["version"]) for wheel in lock["wheels"]}) == len(
         {w["name"] for w in lock["wheels"]}
     )
-    assert services_in(cdn) == {"cloudfront", "sts", "sso", "sso-oidc", "signin"}
+    assert services_in(cdn) == {
+        "cloudfront",
+        "sts",
+        "sso",
+        "sso-oidc",
+        "signin",
+        "tfext-ec2",
+        "tfext-organizations",
+    }
 
 
 def test_a_file_and_a_built_in_share_an_archive(aws):

@@ -200,3 +200,14 @@ def test_an_exception_in_a_thread_fails_the_run():
 
     with pytest.raises(SourceError, match="ZeroDivisionError"):
         run(shares)
+
+
+def test_a_field_that_is_a_set_of_records_is_refused_with_the_way_out():
+    class Port(Record, frozen=True):
+        number: int
+
+    class Server(Record):
+        ports: frozenset[Port]
+
+    with pytest.raises(SourceError, match="Server has a set of records.*sorted list"):
+        run(source(name="server")(lambda: Server(ports={Port(number=1)})))
