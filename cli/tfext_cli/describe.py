@@ -16,7 +16,7 @@ from tfext_cli.options import complete_source, dependency_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @dependency_options
 def command(source: str, name: str | None, as_json: bool, **dependencies: Any) -> None:
-    """Show a source's fields, its record and the IAM policy it needs.
+    """Show a source's fields, record and IAM policy.
 
     SOURCE may be an archive too. NAME picks one of several sources in it.
     """

@@ -33,7 +33,7 @@ def command(
     pairs: tuple[str, ...],
     query_file: BinaryIO | None,
 ) -> None:
-    """Print import blocks for the AWS resources that have these tags.
+    """Print import blocks for AWS resources, found by tag.
 
     The query takes the other fields of aws-tagged-resources, like regions, resource_types and exclude.
     """

@@ -13,7 +13,7 @@ from tfext_cli import terminal
 @click.option("--licenses", is_flag=True, help="Print the text of every third-party licence.")
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest and the sizes as JSON.")
 def command(file: Path, licenses: bool, as_json: bool) -> None:
-    """Show an archive's sources, targets, packages, licences and sizes."""
+    """Show an archive's contents, licences and sizes."""
     from tfext_build import archive
 
     manifest = archive.read_manifest(file)

@@ -32,7 +32,7 @@ _TAKEN = {
 @click.command("new")
 @click.argument("folder", type=click.Path(path_type=Path), metavar="NAME")
 def command(folder: Path) -> None:
-    """Start a source, with its test, tfext.toml and HCL, in a new folder."""
+    """Start a source in a new folder, with a test and HCL."""
     from tfext_build.launcher.fit import this_runner
     from tfext_build.targets import DEFAULT_PLATFORMS, PLATFORMS
 

@@ -153,8 +153,8 @@ def _command(bastion: Endpoint, config: str | None) -> list[str]:
         raise SourceError("SSH forwards need Linux or macOS. On Windows, use WSL.")
     if not (program := shutil.which("ssh")):
         raise SourceError("There is no ssh on PATH. Install the OpenSSH client on this runner.")
-    if config and not os.path.isfile(config := os.path.expanduser(config)):
-        raise SourceError("The ssh config that was named is not a file. Check its path.")
+    if config and not os.path.exists(config := os.path.expanduser(config)):
+        raise SourceError("The ssh config that was named does not exist. Check its path.")
     flags = [
         "-N",
         *(["-F", config] if config else []),

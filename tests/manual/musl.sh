@@ -8,7 +8,7 @@ python=$work/prefix/bin/python3.11
 export AWS_EC2_METADATA_DISABLED=true CHECKPOINT_DISABLE=1
 
 fetch_sources() {
-  apt-get install -qy --no-install-recommends musl-tools dpkg-dev make
+  apt-get install -qy --no-install-recommends musl-tools dpkg-dev make busybox-static
   mkdir -p sources.d lists/partial
   cat /etc/apt/sources.list /etc/apt/sources.list.d/*.list 2>/dev/null | sed -n 's/^deb /deb-src /p' >sources.d/a.list || true
   sed 's/^Types:.*/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >sources.d/b.sources 2>/dev/null || true
@@ -72,4 +72,18 @@ expect() {
 expect both.pyz 'x86_64-linux-musl.so"}'
 expect glibc.pyz "adding --target alpine-x86_64"
 expect xz.pyz "--no-xz"
+
+# The same Python inside a standalone archive, on a root that has only musl and BusyBox, as Alpine does.
+mkdir -p root/bin root/lib root/dev root/tmp
+chmod 755 root && chmod 1777 root/tmp
+cp -L /lib/ld-musl-x86_64.so.1 root/lib/
+cp "$(command -v busybox)" root/bin/
+chroot root /bin/busybox --install -s /bin
+mknod -m 666 root/dev/null c 1 3
+tar -czf python.tar.gz -C "$work" --transform 's/^prefix/python/' prefix
+"$tfext" build probe.py -o root/own.pyz --standalone --python-runtime python.tar.gz >/dev/null
+chmod 644 root/own.pyz
+output=$(env -i "$(command -v chroot)" --userspec 12345:12345 root /bin/sh /own.pyz </dev/null 2>&1) || true
+echo "$output"
+[[ $output == *'x86_64-linux-musl.so"}' ]] || { echo "FAILED: standalone" && exit 1; }
 echo "musl: passed"

@@ -110,7 +110,7 @@ extract() {
   "$scratch/probe" </dev/null 2>/dev/null || { echo "mounted noexec" && return 1; }
   payload 2>/dev/null | gzip -dc | tar -x -o -f - -C "$scratch" && is_whole "$scratch/$id-runtime" || return 1
   # With room for bytecode too: older Pythons leave a broken .pyc behind on a full disk.
-  set -- $(df -Pk "$scratch" 2>/dev/null | tail -n 1)
+  set -- $(df -Pk "$scratch" 2>/dev/null | tail -n +2) # nothing, where /proc is not mounted
   [ "${2:-0}" = 0 ] || [ "$4" -gt 8192 ] || { echo "too little room" && return 1; }
 }
 
