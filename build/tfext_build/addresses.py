@@ -1,11 +1,11 @@
 """The Terraform address that a resource is imported to."""
 
-import hashlib
 import re
 from typing import TypedDict
 
 from tfext.errors import TfextError, quote
 from tfext_build import hcl
+from tfext_build.files import sha256
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_-]*"
 _INDEX = r'(?:\[(?:0|[1-9][0-9]*|"[^"\\]*")\])?'
@@ -45,7 +45,7 @@ def generated(resource: Resource, *, with_region: bool, with_account: bool) -> s
 
 
 def _short_hash(arn: str) -> str:
-    return hashlib.sha256(arn.encode()).hexdigest()[:8]
+    return sha256(arn.encode())[:8]
 
 
 def from_tag(resource: Resource, key: str) -> str:

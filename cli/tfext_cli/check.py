@@ -9,10 +9,10 @@ import click
 from tfext import verdict
 from tfext.errors import quote, tidy
 from tfext_cli import terminal
-from tfext_cli.options import query_options, read_query
+from tfext_cli.options import WRAPPER, query_options, read_query
 
 
-@click.command("check", context_settings={"allow_interspersed_args": False})
+@click.command("check", context_settings=WRAPPER)
 @click.argument("program", nargs=-1, required=True, metavar="-- PROGRAM...")
 @query_options
 @click.option(

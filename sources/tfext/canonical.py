@@ -17,7 +17,7 @@ from tfext.normal import normalize
 from tfext.wire import MOST_DIGITS, Number, plain_number
 
 # By module, because testing for these classes would import them.
-_TEXT_LIKE_MODULES = ("uuid", "ipaddress", "pydantic.networks")
+TEXT_LIKE_MODULES = ("uuid", "ipaddress", "pydantic.networks")
 
 
 class Refused(Exception):
@@ -139,7 +139,7 @@ def _other_as_text(value: object) -> str:
         raise Refused("a secret, which Terraform would store in state. Leave it out")
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if type(value).__module__.startswith(_TEXT_LIKE_MODULES) or hasattr(
+    if type(value).__module__.startswith(TEXT_LIKE_MODULES) or hasattr(
         value, "unicode_string"
     ):  # pydantic-core's URLs
         return str(value)

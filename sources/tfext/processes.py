@@ -18,13 +18,20 @@ def kill_tree(pid: int, *, search: bool = True) -> None:
             os.kill(target, signal.SIGKILL)
 
 
-def _descendants(pid: int) -> list[int]:
-    children: dict[int, list[int]] = {}
+def parents() -> dict[int, int]:
+    """The parent of every process. Empty where there is no /proc."""
+    found = {}
     for name in os.listdir("/proc") if os.path.isdir("/proc") else []:
         if name.isdigit():
             with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:
-                parent = int(stat.read().rpartition(b")")[2].split()[1])
-                children.setdefault(parent, []).append(int(name))
+                found[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
+    return found
+
+
+def _descendants(pid: int) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for child, parent in parents().items():
+        children.setdefault(parent, []).append(child)
     found = children.pop(pid, [])
     for child in found:
         found.extend(children.pop(child, []))

@@ -5,6 +5,7 @@ import time
 
 from tfext import limits
 
+TRANSIENT_ATTEMPTS = 4  # as for a dropped connection; throttling is retried until the deadline
 _LONGEST_PAUSE = 10
 _MARGIN_SECONDS = 1  # time to report the cause before the supervisor ends the run
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypedDict
 from pydantic import BaseModel, PlainSerializer, WrapSerializer
 from pydantic.fields import FieldInfo
 
-from tfext.canonical import Refused, to_text
+from tfext.canonical import TEXT_LIKE_MODULES, Refused, to_text
 
 
 class Shape(TypedDict, total=False):
@@ -58,7 +58,7 @@ def _shape_of_class(cls: type, arguments: tuple[Any, ...], enclosing: tuple[type
         return {"kind": "bool"}
     if issubclass(cls, int | float | Decimal):
         return {"kind": "number", "whole": issubclass(cls, int)}
-    if issubclass(cls, _TEXT) or cls.__module__ in ("uuid", "ipaddress", "pydantic.networks"):
+    if issubclass(cls, _TEXT) or cls.__module__ in TEXT_LIKE_MODULES:
         return {"kind": "string"}
     if issubclass(cls, BaseModel):
         open_ended = cls.model_config.get("extra") == "allow" or cls.__pydantic_root_model__

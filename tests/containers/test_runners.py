@@ -61,43 +61,19 @@ def test_it_starts_whatever_the_home(run_in, runner, home):
     assert cache.startswith("/home/good/.cache/tfext/" if home == "good" else "/tmp/tfext-12345/")
 
 
+def probe_with_only_tmp(archives, mount_options):
+    alone = ["--rm", "--network", "none", *SEALED, "--read-only", "--user", "12345"]
+    mounts = ["--tmpfs", f"/tmp:{mount_options}", "-v", f"{archives}:/archives:ro"]
+    return docker("run", *alone, *mounts, debian_image("bookworm"), "python3", "/archives/probe.pyz")
+
+
 def test_a_kubernetes_empty_dir_will_do_as_the_temp_folder(archives):
-    options = [
-        "--read-only",
-        "--user",
-        "12345",
-        "--tmpfs",
-        "/tmp:exec,mode=777",
-        "-v",
-        f"{archives}:/archives:ro",
-    ]
-    done = docker(
-        "run",
-        "--rm",
-        "--network",
-        "none",
-        *SEALED,
-        *options,
-        debian_image("bookworm"),
-        "python3",
-        "/archives/probe.pyz",
-    )
+    done = probe_with_only_tmp(archives, "exec,mode=777")
     assert result_of(done)["cache"].startswith("/tmp/tfext-12345/")
 
 
 def test_with_no_usable_folder_it_names_each_and_the_variable(archives):
-    options = ["--read-only", "--user", "12345", "--tmpfs", "/tmp:noexec", "-v", f"{archives}:/archives:ro"]
-    done = docker(
-        "run",
-        "--rm",
-        "--network",
-        "none",
-        *SEALED,
-        *options,
-        debian_image("bookworm"),
-        "python3",
-        "/archives/probe.pyz",
-    )
+    done = probe_with_only_tmp(archives, "noexec")
     message = failure_of(done)
     assert "/tmp/tfext-12345: mounted noexec" in message
     assert "/var/tmp/tfext-12345: Read-only file system" in message

@@ -33,12 +33,13 @@ def guard(program: Sequence[str], stops_on_disturbance: bool, force_after: float
     if not lock:
         raise TfextError(f"{_BUSY}, or add --wait.")
     snapshots = Snapshots(folder)
-    if damaged := snapshots.damaged(state_files(invocation)):
+    states = state_files(invocation)
+    if damaged := snapshots.damaged(states):
         raise TfextError(
             f"{invocation.folder / damaged[0]} is empty or damaged, and the guard has a snapshot of it.\n"
             "Put that back with tfext guard --restore, in that folder. To start anew, move the file away."
         )
-    snapshots.take(state_files(invocation))
+    snapshots.take(states)
     run, heartbeat = folder.new_run()
     plan = Plan(
         program, run, stops_on_disturbance, force_after, lambda: snapshots.take(state_files(invocation))
@@ -61,7 +62,8 @@ def guard(program: Sequence[str], stops_on_disturbance: bool, force_after: float
             signal.signal(number, disturbed)
     follow(run, disturbed)
     status, how = outcome(run)
-    if run.read().get("interrupted") or "status" not in run.read():
+    facts = run.read()
+    if facts.get("interrupted") or "status" not in facts:
         tell(how)
     return status
 
@@ -96,7 +98,7 @@ def _last_run() -> Run:
 def restore(named: Path | None) -> int:
     folder = GuardFolder(Path())
     snapshots = Snapshots(folder)
-    if folder.runs() and folder.runs()[-1].is_running():
+    if (runs := folder.runs()) and runs[-1].is_running():
         raise TfextError(f"{_BUSY}.")
     snapshot = snapshots.choose(named)
     if not (lock := folder.lock()):

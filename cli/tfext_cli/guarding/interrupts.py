@@ -7,6 +7,8 @@ import signal
 import subprocess
 import time
 
+from tfext.processes import parents
+
 _TERRAFORM = re.compile(r"(terraform|tofu)(-bin|[_-]?v?[\d.]+)?( \(deleted\))?")
 _WRAPPER_SECONDS = 0.5  # for a wrapper to end by itself once Terraform has
 
@@ -59,15 +61,12 @@ def _processes() -> dict[int, tuple[int, str]]:
     """The parent and the program of each."""
     found = {}
     if os.path.isdir("/proc/self"):
-        for pid in filter(str.isdecimal, os.listdir("/proc")):
-            with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-                found[int(pid)] = (
-                    int(stat.read().rpartition(b")")[2].split()[1]),
-                    os.readlink(f"/proc/{pid}/exe"),
-                )
+        for pid, parent in parents().items():
+            with contextlib.suppress(OSError):
+                found[pid] = parent, os.readlink(f"/proc/{pid}/exe")
         return found
     with contextlib.suppress(OSError):
         listed = subprocess.run(["ps", "-Ao", "pid=,ppid=,comm="], capture_output=True, check=False).stdout
-        for pid, parent, program in re.findall(r"(\d+) +(\d+) +(.*)", os.fsdecode(listed)):
-            found[int(pid)] = int(parent), program
+        for row in re.findall(r"(\d+) +(\d+) +(.*)", os.fsdecode(listed)):
+            found[int(row[0])] = int(row[1]), row[2]
     return found

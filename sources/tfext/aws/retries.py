@@ -11,9 +11,8 @@ from botocore.parsers import ResponseParserError
 from botocore.retries import standard
 
 from tfext.errors import debug
-from tfext.retrying import next_pause
+from tfext.retrying import TRANSIENT_ATTEMPTS, next_pause
 
-_TRANSIENT_ATTEMPTS = 4
 _WEB_PAGE = re.compile(rb"(?is)(\s|\xef\xbb\xbf|<\?xml[^>]*>|<!--[^>]*>)*<(!doctype )?html")
 
 
@@ -42,7 +41,7 @@ class Retries:
             notes["tfext_failures"] = attempts = notes.get("tfext_failures", 0) + 1
             if isinstance(error, SSLError) and "CERTIFICATE" in str(error):
                 return None
-            if attempts >= _TRANSIENT_ATTEMPTS or not any(c.is_retryable(context) for c in self._transient):
+            if attempts >= TRANSIENT_ATTEMPTS or not any(c.is_retryable(context) for c in self._transient):
                 return None
         return None if self._cancelled.is_set() else next_pause(attempts)
 

@@ -19,11 +19,10 @@ from urllib.parse import urlsplit
 
 from tfext.errors import SourceError, debug, redact, shorten
 from tfext.fly.tokens import authorization, token_variable
-from tfext.retrying import patience, wait_to_retry
+from tfext.retrying import TRANSIENT_ATTEMPTS, patience, wait_to_retry
 from tfext.version import VERSION
 
 _BURST = 3  # then one request a second, for each action
-_NETWORK_ATTEMPTS = 4
 
 
 @dataclass
@@ -90,7 +89,7 @@ class Transport:
                     raise SourceError(
                         f"{action} failed: {reason}\nBehind a corporate CA, set SSL_CERT_FILE to its certificate file."
                     ) from None
-                if network_failures < _NETWORK_ATTEMPTS and wait_to_retry(attempt):
+                if network_failures < TRANSIENT_ATTEMPTS and wait_to_retry(attempt):
                     continue
                 raise SourceError(
                     f"{action} failed: {type(reason).__name__} from {urlsplit(url).hostname}: {reason}\n"

@@ -18,9 +18,8 @@ from tfext.errors import SourceError, debug, keep_secret, shorten
 from tfext.kubernetes.exec_plugin import run_plugin
 from tfext.kubernetes.kubeconfig import Choice, choose
 from tfext.kubernetes.query import ClusterQuery
-from tfext.retrying import patience, wait_to_retry
+from tfext.retrying import TRANSIENT_ATTEMPTS, patience, wait_to_retry
 
-_TRANSIENT_ATTEMPTS = 4
 _FIXES = {
     400: "Check label_selector and field_selector.",
     401: "The server does not accept the credentials. Renew them, and check the context.",
@@ -55,7 +54,7 @@ class Server:
                 failures += 1
                 if "CERTIFICATE" in str(error):
                     fix = "Check certificate-authority and tls-server-name in the kubeconfig."
-                elif failures < _TRANSIENT_ATTEMPTS and wait_to_retry(attempt):
+                elif failures < TRANSIENT_ATTEMPTS and wait_to_retry(attempt):
                     continue
                 else:
                     fix = (
@@ -66,9 +65,7 @@ class Server:
                 ) from None
             debug(f"GET {path}: {reply.status_code}")
             failures += reply.status_code >= 500
-            is_busy = reply.status_code == 429 or (
-                reply.status_code >= 500 and failures < _TRANSIENT_ATTEMPTS
-            )
+            is_busy = reply.status_code == 429 or (reply.status_code >= 500 and failures < TRANSIENT_ATTEMPTS)
             if not (is_busy and wait_to_retry(attempt, reply.headers.get("Retry-After"))):
                 break
         body = None

@@ -37,9 +37,10 @@ class Selection:
         self._key = Expression("key_field", key or "@", item)
         self._value = Expression("value_field", value, item) if value else self._key
         self._check_key(self._key.gives)
-        if not allow_sensitive and (names := secrets_in([self._key.gives]) | secrets_in([self._value.gives])):
+        in_key = secrets_in([self._key.gives])
+        if not allow_sensitive and (names := in_key | secrets_in([self._value.gives])):
             raise secrets.refusal(names)
-        self._key_is_secret = bool(secrets_in([self._key.gives]))
+        self._key_is_secret = bool(in_key)
         members = operation.output_shape.members
         self._left_out = [
             name
