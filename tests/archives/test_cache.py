@@ -15,12 +15,6 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def cache(here, monkeypatch):
-    monkeypatch.setenv("TFEXT_CACHE", str(here / "cache"))
-    return here / "cache"
-
-
-@pytest.fixture
 def start(probe):
     def started(version="3.12", **options):
         result = result_of(run_archive(probe, python=tools.python(version), **options))

@@ -26,12 +26,6 @@ SCRIPT = 'print(\'{"ran": "yes"}\')'
 
 
 @pytest.fixture
-def cache(here, monkeypatch):
-    monkeypatch.setenv("TFEXT_CACHE", str(here / "cache"))
-    return here / "cache"
-
-
-@pytest.fixture
 def start(standalone, cache):
     def started(*shell, file=standalone, **options):
         return result_of(run(*(shell or ["sh"]), file, input="{}", **options))

@@ -1,10 +1,8 @@
-import json
-
 import botocore.session
 import pytest
 
 from rigs.archives import HERE_ONLY, build
-from rigs.aws import ACCOUNT
+from rigs.aws import ACCOUNT, answer
 from rigs.http import Reply
 from rigs.processes import failure_of, run_archive, succeeds, tfext
 from rigs.terraform import Terraform
@@ -21,10 +19,6 @@ IP_SETS = {
 }
 FUNCTIONS = {"service": "lambda", "operation": "list_functions", "key_field": "FunctionName"}
 VPCS = {"service": "ec2", "operation": "describe_vpcs", "key_field": "VpcId"}
-
-
-def answer(**body):
-    return Reply(200, json.dumps(body).encode())
 
 
 def test_a_list_of_text_needs_only_service_and_operation(aws):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rigs.aws import ACCOUNT
+from rigs.aws import ACCOUNT, answer
 from rigs.http import Reply
 from tfext import SourceError
 from tfext.aws.acm import aws_acm_certificates as certificates
@@ -12,10 +12,6 @@ from tfext.aws.target_groups import aws_target_groups as target_groups
 from tfext.testing import run
 
 WEB = [{"Key": "team", "Value": "web"}]
-
-
-def answer(**body):
-    return Reply(200, json.dumps(body).encode())
 
 
 def summary(name, **fields):

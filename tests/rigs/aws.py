@@ -17,6 +17,10 @@ from rigs.processes import background, free_port, is_listening, wait_until
 ACCOUNT = "123456789012"  # whose the starting credentials are, in moto
 
 
+def answer(**body):
+    return Reply(200, json.dumps(body).encode())
+
+
 @dataclass
 class Call:
     request: Request
