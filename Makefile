@@ -4,6 +4,7 @@ READY := .venv/ready
 
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
+export GCE_METADATA_HOST := 127.0.0.1:9
 unexport PYTHONDONTWRITEBYTECODE # only what gets imported is compiled, and only once
 
 .PHONY: demo test test-fast lint format pins archives docs bench

@@ -8,6 +8,7 @@ _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 AWS = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "CHECKPOINT_DISABLE": "1",
+    "GCE_METADATA_HOST": "127.0.0.1:9",
     "AWS_ACCESS_KEY_ID": "AKIAIOSFODNN7TESTING",
     "AWS_SECRET_ACCESS_KEY": "a-dummy-secret-access-key",
     "AWS_REGION": "us-east-1",
