@@ -29,6 +29,11 @@ def debug(line: str) -> None:
         os.write(2, f"tfext: {redact(line)}\n".encode(errors="backslashreplace"))
 
 
+def note(line: str) -> None:
+    """Tells the person at `tfext run` something about a result that is not a failure. Terraform hides it."""
+    os.write(2, f"Note: {redact(line)}\n".encode(errors="backslashreplace"))
+
+
 def keep_secret(*values: str | None) -> None:
     """Hide credentials that did not come from the environment from every later message."""
     _secrets.update(value for value in values if value)
