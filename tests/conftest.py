@@ -8,6 +8,8 @@ from rigs import environment, tools
 from rigs.archives import CLOUDFRONT, build
 from rigs.aws import local_aws
 from rigs.bastion import local_bastion
+from rigs.fly import TOKEN, Fly
+from rigs.http import serving
 from rigs.kubernetes import local_cluster
 from rigs.runtime import standalone_flags
 from rigs.wheels import wheelhouse
@@ -106,6 +108,16 @@ def aws(_moto, monkeypatch):
     _moto.reset()
     monkeypatch.setenv("AWS_ENDPOINT_URL", _moto.url)
     return _moto
+
+
+@pytest.fixture
+def fly(monkeypatch):
+    fly = Fly()
+    with serving(fly.respond) as fly.url:
+        monkeypatch.setenv("FLY_FLAPS_BASE_URL", fly.url)
+        monkeypatch.setenv("FLY_API_BASE_URL", fly.url)
+        monkeypatch.setenv("FLY_API_TOKEN", TOKEN)
+        yield fly
 
 
 @pytest.fixture
