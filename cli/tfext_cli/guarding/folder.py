@@ -1,19 +1,27 @@
 """`.tfext-guard` in a configuration's folder: its lock, and the logs and outcomes of its runs."""
 
+import contextlib
+import errno
 import fcntl
 import json
 import os
 import shutil
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import quote, unquote
 
 from tfext.errors import TfextError
 from tfext_build.files import write_atomically
 
 NAME = ".tfext-guard"
 FORMAT = 1
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _KEPT_RUNS = 10
+_REST_PREFIX = "tfext-guard-"
+_FACTS_PREFIX = "facts-"  # an empty file, whose name holds the facts when there is no room for run.json
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -32,6 +40,20 @@ def try_lock(file: IO[bytes], kind: int = fcntl.LOCK_EX) -> bool:
     return True
 
 
+def save_elsewhere(pieces: Iterable[bytes]) -> str | None:
+    """Writes a private temporary file, on the first disk that has room, and returns its path."""
+    for folder in (os.environ.get("TMPDIR") or "/tmp", "/var/tmp", "/dev/shm"):
+        with contextlib.suppress(OSError):
+            descriptor, path = tempfile.mkstemp(".log", _REST_PREFIX, folder)
+            try:
+                with open(descriptor, "wb") as file:
+                    file.writelines(pieces)
+                return path
+            except OSError:
+                os.unlink(path)
+    return None
+
+
 @dataclass(frozen=True)
 class Run:
     path: Path
@@ -41,7 +63,7 @@ class Run:
         return self.path / "log"
 
     @property
-    def heartbeat(self) -> Path:
+    def keeper_lock(self) -> Path:
         """Locked for as long as the keeper lives."""
         return self.path / "keeper.lock"
 
@@ -50,17 +72,38 @@ class Run:
         return self.path / "stop"
 
     def is_running(self) -> bool:
-        with open_private(self.heartbeat) as file:
+        with open_private(self.keeper_lock) as file:
             return not try_lock(file, fcntl.LOCK_SH)
 
     def read(self) -> dict[str, Any]:
-        try:
-            return dict(json.loads((self.path / "run.json").read_bytes()))
-        except (OSError, ValueError):
-            return {}
+        """The facts that the keeper has recorded. It only ever adds to them."""
+        facts: dict[str, Any] = {}
+        with contextlib.suppress(OSError, ValueError):
+            facts.update(json.loads((self.path / "run.json").read_bytes()))
+        for path in self.path.glob(_FACTS_PREFIX + "?*"):
+            with contextlib.suppress(ValueError):
+                facts.update(json.loads(unquote(path.name.removeprefix(_FACTS_PREFIX))))
+        return facts
 
-    def note(self, **facts: object) -> None:
-        write_private(self.path / "run.json", json.dumps(self.read() | facts).encode())
+    def record(self, facts: dict[str, object]) -> None:
+        text = json.dumps(facts, separators=(",", ":"))
+        try:
+            write_private(self.path / "run.json", text.encode())
+        except OSError:  # a rename needs neither a block nor an inode
+            for path in list(self.path.glob(_FACTS_PREFIX + "*")):
+                path.rename(self.path / (_FACTS_PREFIX + quote(text, safe=":,")))
+
+    def log_rest(self) -> Path | None:
+        """The temporary file with the output that the log had no room for, if it is still there."""
+        path = Path(self.read().get("log_rest") or "")
+        with contextlib.suppress(OSError):
+            if path.name.startswith(_REST_PREFIX) and path.lstat().st_uid == os.geteuid():
+                return path
+        return None
+
+    def remove_log_rest(self) -> None:
+        if path := self.log_rest():
+            path.unlink(missing_ok=True)
 
 
 class GuardFolder:
@@ -71,16 +114,33 @@ class GuardFolder:
             raise TfextError(f"{self.path} has format {text}, which needs a newer tfext. Upgrade it.")
 
     def create(self) -> None:
-        """Logs and snapshots hold secrets, so it is private, and git ignores it."""
+        """Makes the folder. Logs and snapshots hold secrets, so it is private, and git ignores it."""
         self.path.mkdir(0o700, exist_ok=True)
         if self.path.lstat().st_uid != os.geteuid() or self.path.is_symlink():
             raise TfextError(
                 f"{self.path} is a link, or belongs to another user. Run as that user, or move it away."
             )
         self.path.chmod(0o700)
+        with contextlib.suppress(OSError):  # on a full disk, has_room tries again
+            self._write_stamps()
+
+    def _write_stamps(self) -> None:
         for name, text in ((".gitignore", "*\n"), ("format", f"{FORMAT}\n")):
             if not (self.path / name).exists():
+                self.path.mkdir(0o700, exist_ok=True)
                 write_private(self.path / name, text.encode())
+
+    def has_room(self, size: int) -> bool:
+        """Whether that many bytes may be written here. No secret may be until git ignores the folder."""
+        try:
+            disk = os.statvfs(self.configuration)
+            free = (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail) * disk.f_frsize
+            if disk.f_blocks and free < size:  # some file systems report no size at all
+                return False
+            self._write_stamps()
+        except OSError:
+            return False
+        return True
 
     def lock(self, wait: bool = False) -> IO[bytes] | None:
         """Held until every copy of the file is closed. None if another guard has it."""
@@ -97,14 +157,16 @@ class GuardFolder:
         return [Run(path) for path in sorted(self.path.glob("runs/[0-9]*"))]
 
     def new_run(self) -> tuple[Run, IO[bytes]]:
-        """With its heartbeat, locked before the run can be seen."""
+        """Returns the run and its keeper's lock, which is taken before the run can be seen."""
         earlier = self.runs()
         draft = Run(self.path / "runs/new")
         for old in [*earlier[: 1 - _KEPT_RUNS], draft]:
+            old.remove_log_rest()
             shutil.rmtree(old.path, ignore_errors=True)
         draft.path.mkdir(0o700, parents=True)
-        open_private(draft.log).close()
-        heartbeat = open_private(draft.heartbeat)
-        try_lock(heartbeat)
+        for path in (draft.log, draft.path / _FACTS_PREFIX):
+            open_private(path).close()
+        keeper_lock = open_private(draft.keeper_lock)
+        try_lock(keeper_lock)
         number = int(earlier[-1].path.name) + 1 if earlier else 1
-        return Run(draft.path.rename(draft.path.with_name(f"{number:06}"))), heartbeat
+        return Run(draft.path.rename(draft.path.with_name(f"{number:06}"))), keeper_lock
