@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # tests/compatibility runs the released commit
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"

@@ -1,0 +1,96 @@
+"""A tfext.toml with every released key builds what it built on the release."""
+
+import os
+import shutil
+import zipfile
+
+import pytest
+
+from compatibility.comparing import breaks, json_of, locked_versions, read_lock
+from rigs import released
+from rigs.archives import THIS_PLATFORM, THIS_PYTHON, write
+from rigs.processes import run, succeeds
+from rigs.runtime import runtime_tarball
+from rigs.wheels import make_wheel
+
+pytestmark = pytest.mark.slow
+CONFIG = f"""
+    format = 1
+
+    [[archive]]
+    output = "modules/topics.pyz"
+    sources = ["aws-sns-topics"]
+    targets = ["{THIS_PLATFORM}"]
+    pythons = ["{THIS_PYTHON}"]
+    with = ["from_wheels", "from_compile"]
+    aws-services = ["sqs"]
+    modules = true
+    glibc = "2.28"
+    wheels = "wheels"
+    compile = "compiled"
+    xz = false
+    bytecode = ["{THIS_PYTHON}"]
+
+    [[archive]]
+    output = "defaults.pyz"
+    sources = ["script.py"]
+"""
+STANDALONE_CONFIG = """
+    [[archive]]
+    output = "standalone.pyz"
+    sources = ["script.py"]
+    standalone = true
+    python-runtimes = ["python.tar.gz"]
+"""
+SCRIPT = """print('{"ran": "yes"}')"""
+
+
+def effects(version, archive):
+    """What the keys of an [[archive]] table decided."""
+    lock, manifest = read_lock(archive), json_of(version.tfext("inspect", archive, "--json"))
+    with zipfile.ZipFile(archive) as contents:
+        names = contents.namelist()
+    return {
+        "sources": [source["name"] for source in manifest["sources"]],
+        "targets": lock["targets"],
+        "glibc": lock["glibc"],
+        "runtimes": lock["runtimes"],
+        "with": [name for name in locked_versions(archive) if name.startswith("from")],
+        "aws_services": manifest["aws_services"],
+        "modules": [path.parent.name for path in archive.parent.glob("*/main.tf")],
+        "xz": any(name.endswith(".xz") for name in names),
+        "bytecode": any(name.startswith("bytecode/") for name in names),
+    }
+
+
+def test_every_key_and_default_has_its_released_effect(old, new, real_wheels, tmp_path):
+    found = []
+    for version, folder in ((old, tmp_path / "old"), (new, tmp_path / "new")):
+        write(folder / "tfext.toml", CONFIG)
+        write(folder / "script.py", SCRIPT)
+        wheels = released.wheels() if version is old else real_wheels
+        shutil.copytree(wheels, folder / "wheels", copy_function=os.symlink)
+        make_wheel(folder / "wheels", "from_wheels")
+        make_wheel(folder / "compiled", "from_compile")
+        succeeds(version.tfext("build", cwd=folder / "compiled"))  # paths start at the file, not here
+        found.append(
+            {name: effects(version, folder / name) for name in ("modules/topics.pyz", "defaults.pyz")}
+        )
+    assert len(found[0]["modules/topics.pyz"]["with"]) == 2
+    assert breaks(*found) == []
+    assert found[1]["modules/topics.pyz"]["targets"] == found[0]["modules/topics.pyz"]["targets"]
+
+
+def test_a_released_standalone_archive_runs_and_is_rebuilt_from_its_keys(old, new, here):
+    write("tfext.toml", STANDALONE_CONFIG)
+    write("script.py", SCRIPT)
+    (here / "python.tar.gz").symlink_to(runtime_tarball())
+    archive = here / "standalone.pyz"
+    succeeds(old.tfext("build"))
+    before = effects(old, archive)
+    assert before["runtimes"]
+    assert json_of(new.tfext("run", archive)) == {"ran": "yes"}
+    write("script.py", SCRIPT.replace("yes", "again"))
+    succeeds(new.tfext("build"))
+    assert breaks(before, effects(new, archive)) == []
+    assert json_of(run("sh", archive, input="{}")) == {"ran": "again"}
