@@ -66,6 +66,20 @@ def test_tokens_are_followed_where_botocore_has_no_paginator(aws):
         ("cognito-idp", "ListDevices", {"PaginationToken": "PaginationToken"}),
         ("servicecatalog", "DescribePortfolioShareStatus", {}),
         ("ec2", "DescribeSpotFleetRequestHistory", {"NextToken": "NextToken"}),
+        ("lexv2-models", "SearchAssociatedTranscripts", {"nextIndex": "nextIndex"}),
+        ("location", "SearchPlaceIndexForPosition", {}),
+        ("kinesis", "ListTagsForStream", {"ExclusiveStartTagKey": "Tags[-1].Key"}),
+        ("firehose", "ListTagsForDeliveryStream", {"ExclusiveStartTagKey": "Tags[-1].Key"}),
+        (
+            "firehose",
+            "DescribeDeliveryStream",
+            {"ExclusiveStartDestinationId": "DeliveryStreamDescription.Destinations[-1].DestinationId"},
+        ),
+        (
+            "kinesisanalytics",
+            "ListApplications",
+            {"ExclusiveStartApplicationName": "ApplicationSummaries[-1].ApplicationName"},
+        ),
     ],
 )
 def test_each_style_of_token_is_recognised(service, operation, following):
@@ -77,33 +91,16 @@ def test_each_style_of_token_is_recognised(service, operation, following):
     ("query", "operation", "body", "message"),
     [
         (
-            {"service": "firehose", "parameters": {"Limit": 1}},
-            "ListDeliveryStreams",
-            {"DeliveryStreamNames": ["a"]},
-            "as long as Limit allows",
-        ),
-        (
             {"service": "ssm", "parameters": {"Names": ["a"]}, "key_field": "Name", "allow_operation": True},
             "GetParameters",
             {"InvalidParameters": ["a"]},
             "reported InvalidParameters",
         ),
-        (
-            {
-                "service": "logs",
-                "parameters": {"logStreamName": "a"},
-                "key_field": "message",
-                "allow_operation": True,
-            },
-            "GetLogEvents",
-            {"nextForwardToken": "f"},
-            "cut short",
-        ),
         (IP_SETS, "ListIPSets", {"IPSets": [], "NextMarker": "again"}, "repeated a paging token"),
         (
             {"service": "firehose"},
             "ListDeliveryStreams",
-            {"DeliveryStreamNames": ["a"], "HasMoreDeliveryStreams": True},
+            {"DeliveryStreamNames": [], "HasMoreDeliveryStreams": True},
             "cut short",
         ),
         (
@@ -141,7 +138,6 @@ def test_a_list_that_is_not_whole_fails(aws, query, operation, body, message):
         (VPCS | {"parameters": {"NextToken": "hunter2"}}, "would skip the start"),
         (IP_SETS | {"parameters": {"Scope": "REGIONL"}}, 'Did you mean "REGIONAL"'),
         (IP_SETS | {"parameters": {}}, '"Scope" is required'),
-        ({"service": "acm", "operation": "ListCertificates"}, "Use aws-acm-certificates"),
         (VPCS | {"items": "(Vpcs || `[]`)[?Stat=='available']"}, 'Did you mean "State"'),
         (VPCS | {"regions": "us-east1"}, 'Did you mean "us-east-1"'),
         (VPCS | {"items": "Vpc"}, '"items" names no field "Vpc".*Did you mean "Vpcs"'),
@@ -308,7 +304,7 @@ def test_a_secret_under_a_maps_key_needs_allowing_too(aws):
     [
         (Reply(200), "empty"),
         (Reply(204), "empty"),
-        (Reply(200, b"null"), "not complete JSON"),
+        (Reply(200, b"null"), "not this operation's"),
         (Reply(200, b'<?xml version="1.0"?><!-- a --> <HTML>'), "web page"),
     ],
 )

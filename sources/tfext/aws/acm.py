@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -6,6 +7,7 @@ from pydantic import Field
 from tfext import Record, source
 from tfext.aws import AwsQuery, Scope, fan_out
 from tfext.aws.filters import any_matches, has_tags
+from tfext.aws.widening import widened_pages
 
 Status = Literal[
     "PENDING_VALIDATION", "ISSUED", "INACTIVE", "EXPIRED", "VALIDATION_TIMED_OUT", "REVOKED", "FAILED"
@@ -42,27 +44,16 @@ def aws_acm_certificates(query: Options) -> Iterator[Certificate]:
     """Every ACM certificate, of every key type and origin."""
 
     def read(scope: Scope) -> Iterator[Certificate]:
+        operation = scope.client("acm").meta.service_model.operation_model("ListCertificates")
         summaries = {
             summary["CertificateArn"]: summary
-            for request in _requests(scope.client("acm"))
-            for page in scope.pages("acm", "list_certificates", **request)
+            for page in widened_pages(operation, {}, partial(scope.pages, "acm", "list_certificates"))
             for summary in page.get("CertificateSummaryList", [])
         }
         certificates = (_record(summary, scope) for summary in summaries.values())
         return (certificate for certificate in certificates if _matches(certificate, query, scope))
 
     return fan_out(query, read)
-
-
-def _requests(acm: Any) -> list[dict[str, Any]]:
-    """ACM hides certificates by three defaults. The values come from the model, so new ones count too."""
-    members = acm.meta.service_model.operation_model("ListCertificates").input_shape.members
-    request = {"Includes": {"keyTypes": members["Includes"].members["keyTypes"].member.enum}}
-    if origins := members.get("CertificateKeyPairOrigins"):
-        request["CertificateKeyPairOrigins"] = origins.member.enum
-    # These values select only the hidden kind, so they need a listing of their own.
-    roots = members.get("RootHierarchyTypes")
-    return [request, *([{**request, "RootHierarchyTypes": roots.member.enum}] if roots else [])]
 
 
 def _record(summary: dict[str, Any], scope: Scope) -> Certificate:

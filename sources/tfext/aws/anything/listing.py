@@ -1,20 +1,30 @@
-from collections.abc import Iterator
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from botocore import xform_name
+from botocore.exceptions import ClientError
 from pydantic import Field
 
 from tfext import SourceError, source
 from tfext.aws import AwsQuery, Scope
 from tfext.aws.anything.expressions import Place
+from tfext.aws.anything.kept_defaults import kept_default_notes
 from tfext.aws.anything.operations import check_allowed, find_operation, is_global
-from tfext.aws.anything.parameters import check_below_limit, checked_parameters
+from tfext.aws.anything.parameters import checked_parameters
 from tfext.aws.anything.selection import Selection
 from tfext.aws.failures import explained_configuration
 from tfext.aws.fanout import fan_out_in
 from tfext.aws.session import Session
 from tfext.aws.tokens import tokens_of
-from tfext.errors import quote
+from tfext.aws.widening import widened_pages, widenings_for
+from tfext.errors import listing, note, quote
+
+_REFUSAL = re.compile(
+    r"Denied|Unauthorized|Forbidden|Validation|Invalid(Param|Input|Request)|BadRequest|UnknownParam"
+)
 
 
 class Options(AwsQuery):
@@ -42,21 +52,52 @@ def aws_list(query: Options) -> Iterator[tuple[Any, Any]]:
         session = Session(query)
         operation = find_operation(session.core, query.service, query.operation)
     check_allowed(operation, query.allow_operation)
-    paging, regional = tokens_of(session.core, operation).following, not is_global(session.core, operation)
-    parameters = checked_parameters(operation, query.parameters, paging)
+    tokens, regional = tokens_of(session.core, operation), not is_global(session.core, operation)
+    parameters = checked_parameters(
+        operation, query.parameters, () if tokens.by_last_item else tokens.following
+    )
     selection = Selection(operation, query.items, query.key_field, query.value_field, query.allow_sensitive)
+    parameters |= selection.switches(parameters)
+    widened = [rule.parameter for rule in widenings_for(operation, parameters)]
+    unread: set[str] = set()
+    refused = threading.Event()
 
     def read(scope: Scope) -> Iterator[tuple[Any, Any, Place]]:
         place = Place(
             scope.account_id, scope.region if regional else "global"
         )  # or keys would follow AWS_REGION
-        for page in scope.pages(query.service, xform_name(operation.name), **parameters):
-            if not paging:
-                check_below_limit(operation, parameters, page)
-            yield from ((key, value, place) for key, value in selection.pairs(page, place))
+        pages = partial(scope.pages, query.service, xform_name(operation.name))
+        try:
+            for page in widened_pages(operation, parameters, pages):
+                if widened:
+                    unread.update(selection.unread_lists(page))
+                yield from ((key, value, place) for key, value in selection.pairs(page, place))
+        except ClientError as error:
+            if widened and _REFUSAL.search(error.response.get("Error", {}).get("Code", "")):
+                refused.set()
+            raise
 
+    try:
+        yield from _with_unique_keys(fan_out_in(session, query, read, regional))
+    except SourceError as error:
+        if not refused.is_set():
+            raise
+        raise SourceError(
+            f"{error}\nTo list everything, tfext added {listing(widened)}. "
+            'To ask for less, set your own value in "parameters".'
+        ) from error
+    for line in kept_default_notes(operation, parameters):
+        note(line)
+    if unread:
+        note(
+            f'{operation.name} also returned {listing(sorted(unread))}, which "items" leaves out. '
+            f"Join lists with [FIRST, SECOND][], or set the parameter {widened[0]} to choose."
+        )
+
+
+def _with_unique_keys(found: Iterable[tuple[Any, Any, Place]]) -> Iterator[tuple[Any, Any]]:
     first_seen: dict[str, Place] = {}
-    for key, value, place in fan_out_in(session, query, read, regional):
+    for key, value, place in found:
         if (other := first_seen.setdefault(str(key), place)) is not place:
             raise SourceError(
                 f"The key {quote(key)} is in account {other.account_id} in {other.region}, and in account "

@@ -1,6 +1,5 @@
 """Checks parameters against the model. boto3 sends a misspelled enum value, and its errors repeat values."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -9,7 +8,6 @@ from botocore.utils import parse_to_aware_datetime
 from tfext.errors import SourceError, quote, suggest
 from tfext.wire import as_text
 
-_LIMIT = re.compile(r"(?i)limit|max(results|items|records)")
 _FILLED_BY_BOTOCORE = {("glacier", "accountId")}
 _TAKES = {
     "structure": "an object",
@@ -38,21 +36,7 @@ def checked_parameters(operation: Any, given: dict[str, Any], paging: Collection
             raise SourceError(
                 f"The parameter {name} would skip the start of the list. Leave it out: tfext pages."
             )
-    if (service, operation.name) == ("acm", "ListCertificates") and "Includes" not in parameters:
-        raise SourceError(
-            "ACM hides most kinds of certificate unless asked for them.\n"
-            "Use aws-acm-certificates, or choose the key types with the parameter Includes."
-        )
     return parameters
-
-
-def check_below_limit(operation: Any, parameters: dict[str, Any], page: dict[str, Any]) -> None:
-    """For an operation that does not page, where a full list is the only sign of more."""
-    for name in filter(_LIMIT.fullmatch, parameters):
-        if any(isinstance(found, list) and len(found) >= int(parameters[name]) for found in page.values()):
-            raise SourceError(
-                f"{operation.name} does not page, and its list is as long as {name} allows. Raise that."
-            )
 
 
 def _structure(

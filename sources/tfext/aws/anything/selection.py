@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import jmespath
+
 from tfext.aws.anything import secrets
 from tfext.aws.anything.expressions import (
     Expression,
@@ -20,6 +22,16 @@ _LEFT_OUT = re.compile(
     r"(?i)(unprocessed|failed|missing|invalid|skipped|unsuccessful)\w*|\w*(failures|errors|error(details|entries)|notfound\w*)"
 )
 _COLLECTIONS = ("structure", "list", "map")
+# A list, and the switch without which AWS leaves it empty.
+FILLED_ONLY_WITH = {
+    "clouddirectory:ListObjectParents": ("ParentLinks", "IncludeAllLinksToEachParent"),
+    "codeguruprofiler:ListProfilingGroups": ("profilingGroups", "includeDescription"),
+}
+# A list within a description, and the flag that says that it is cut short. The rest is still right.
+FLAGGED_LISTS = {
+    "fms:GetComplianceDetail": ("Violators", "PolicyComplianceDetail.EvaluationLimitExceeded"),
+    "ssm:GetAutomationExecution": ("StepExecutions", "AutomationExecution.StepExecutionsTruncated"),
+}
 
 
 class Selection:
@@ -30,6 +42,8 @@ class Selection:
             raise SourceError(f"{operation.name} returns nothing. Choose another operation.")
         self._operation, self._allow_sensitive = operation, allow_sensitive
         items = items or _only_list(operation)
+        self._name = f"{operation.service_model.service_name}:{operation.name}"
+        self._items_text, self._all_text = items, f"{items} {key} {value}"
         self._items = Expression("items", items, operation.output_shape)
         if type_of(self._items.gives) not in (None, "list"):
             raise _not_a_list()
@@ -57,7 +71,32 @@ class Selection:
                 + (suggest("", plain) if plain else "")
             )
 
+    def switches(self, parameters: dict[str, Any]) -> dict[str, bool]:
+        """The parameters to add so that AWS fills the list that `items` reads."""
+        field, switch = FILLED_ONLY_WITH.get(self._name, ("", ""))
+        if not field or field not in self._items_text or switch not in self._operation.input_shape.members:
+            return {}
+        if parameters.get(switch) is False:
+            raise SourceError(
+                f"{self._operation.name} leaves {field} empty when {switch} is false.\n"
+                'Leave that parameter out, or set "items" to another field.'
+            )
+        return {switch: True}
+
+    def unread_lists(self, page: dict[str, Any]) -> set[str]:
+        """The lists of a page that hold something and that `items` passes over."""
+        if "*" in self._items_text.replace("[*]", ""):
+            return set()
+        filled = (name for name, found in page.items() if found and isinstance(found, list))
+        return {name for name in filled if name not in self._items_text}
+
     def pairs(self, page: dict[str, Any], place: Place) -> list[tuple[Any, Any]]:
+        field, flag = FLAGGED_LISTS.get(self._name, ("", ""))
+        if field and re.search(rf"\b{field}\b", self._all_text) and jmespath.search(flag, page):
+            raise SourceError(
+                f"{self._operation.name} was cut short for account {place.account_id} in {place.region}: "
+                f"its {flag} is true.\nRead {field} with an operation that pages, or select other fields."
+            )
         if left_out := [name for name in self._left_out if page.get(name)]:
             raise SourceError(
                 f"{self._operation.name} reported {left_out[0]} for account {place.account_id} in {place.region}, "
@@ -111,7 +150,8 @@ def _only_list(operation: Any) -> str:
         return found[0]
     if found:
         raise SourceError(
-            f'{operation.name} returns several lists. Set "items" to one of: {listing(found, 16)}.'
+            f'{operation.name} returns several lists. Set "items" to one of: {listing(found, 16)}.\n'
+            f'To join lists, write items = "[{", ".join(found[:16])}][]".'
         )
     raise SourceError(f'{operation.name} returns no list. Set "items" to JMESPath that makes one, like [@].')
 
