@@ -28,13 +28,22 @@ CONFIG = f"""
     glibc = "2.28"
     wheels = "wheels"
     compile = "compiled"
-    xz = false
     bytecode = ["{THIS_PYTHON}"]
 
     [[archive]]
     output = "defaults.pyz"
     sources = ["script.py"]
+    with = ["per_platform"]
+    wheels = "wheels"
+
+    [[archive]]
+    output = "no-xz.pyz"
+    sources = ["script.py"]
+    with = ["per_platform"]
+    wheels = "wheels"
+    xz = false
 """
+OUTPUTS = ["modules/topics.pyz", "defaults.pyz", "no-xz.pyz"]
 STANDALONE_CONFIG = """
     [[archive]]
     output = "standalone.pyz"
@@ -71,12 +80,13 @@ def test_every_key_and_default_has_its_released_effect(old, new, real_wheels, tm
         wheels = released.wheels() if version is old else real_wheels
         shutil.copytree(wheels, folder / "wheels", copy_function=os.symlink)
         make_wheel(folder / "wheels", "from_wheels")
+        for tag in ("manylinux2014_x86_64", "macosx_11_0_arm64"):  # xz is for files that targets do not share
+            make_wheel(folder / "wheels", "per_platform", tag=f"py3-none-{tag}", files={f"{tag}.py": ""})
         make_wheel(folder / "compiled", "from_compile")
         succeeds(version.tfext("build", cwd=folder / "compiled"))  # paths start at the file, not here
-        found.append(
-            {name: effects(version, folder / name) for name in ("modules/topics.pyz", "defaults.pyz")}
-        )
+        found.append({name: effects(version, folder / name) for name in OUTPUTS})
     assert len(found[0]["modules/topics.pyz"]["with"]) == 2
+    assert [found[0][name]["xz"] for name in ("defaults.pyz", "no-xz.pyz")] == [True, False]
     assert breaks(*found) == []
     assert found[1]["modules/topics.pyz"]["targets"] == found[0]["modules/topics.pyz"]["targets"]
 
