@@ -1,15 +1,13 @@
 """The errors that people read, and how text gets into them safely."""
 
 import os
-import re
 from collections.abc import Iterable
+
+from tfext.redaction import keep_secret as keep_secret
+from tfext.redaction import redact as redact
 
 MAX_LINES = 10
 _MAX_LINE_LENGTH = 600
-_SECRET_VARIABLE = re.compile(r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_|API)KEY(_ID)?$", re.I)
-_NOT_SECRET = re.compile(r"_(FILE|PATH|DIR|URI|URL|NAME|ENDPOINT)$", re.I)
-_SHORTEST_SECRET = 8
-_secrets: set[str] = set()
 
 
 class TfextError(Exception):
@@ -34,24 +32,6 @@ def note(line: str) -> None:
     os.write(2, f"Note: {redact(line)}\n".encode(errors="backslashreplace"))
 
 
-def keep_secret(*values: str | None) -> None:
-    """Hide credentials that did not come from the environment from every later message."""
-    _secrets.update(value for value in values if value)
-
-
-def redact(text: str) -> str:
-    secrets = set(_secrets)
-    for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name) and not _NOT_SECRET.search(name):
-            # A token may be sent in pieces, as in "Scheme first,second".
-            secrets.update([value, *(piece for piece in re.split(r"[\s,]+", value) if len(piece) >= 12)])
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[hidden]")
-    text = re.sub(r"(?<=://)[^/\s]+@", "[hidden]@", text)
-    return re.sub(r"(?i)([?&][\w-]*(?:token|signature|secret|password|key)=)[^&\s'\"]+", r"\1[hidden]", text)
-
-
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
     if text.isprintable():
@@ -61,6 +41,11 @@ def printable(text: str) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
+
+
+def excerpt(said: object, length: int) -> str:
+    """What a server or a program said, on one line and with no secret."""
+    return shorten(" ".join(redact(str(said)).split()), length)
 
 
 def quote(text: object) -> str:

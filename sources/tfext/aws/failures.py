@@ -9,7 +9,7 @@ from botocore import exceptions
 from botocore.parsers import ResponseParserError
 
 from tfext.aws.session import Session
-from tfext.errors import SourceError, shorten
+from tfext.errors import SourceError, excerpt
 
 _DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|Forbidden|NotAuthorized")
 _EXPIRED = re.compile(r"ExpiredToken|RequestExpired|TokenRefreshRequired")
@@ -76,7 +76,7 @@ def _explain(error: Exception, operation: Any, place: str) -> str:
         return _explain_reply(error, operation if getattr(operation, "name", None) == name else None, failed)
     if isinstance(error, ResponseParserError):
         reason = str(error).partition(", invalid XML")[0]  # the rest is the body
-        return f"{failed}: {shorten(reason, 200)}.\nRun again, and check any proxy or AWS_ENDPOINT_URL."
+        return f"{failed}: {excerpt(reason, 200)}.\nRun again, and check any proxy or AWS_ENDPOINT_URL."
     if isinstance(error, exceptions.SSLError):
         return f"{failed}: {error}\nBehind a corporate CA, set AWS_CA_BUNDLE to its certificate file."
     if isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
@@ -87,7 +87,7 @@ def _explain(error: Exception, operation: Any, place: str) -> str:
 def _explain_reply(error: exceptions.ClientError, operation: Any, failed: str) -> str:
     details = error.response.get("Error", {})
     code = str(details.get("Code", "no error code"))
-    said = f"{failed}: {code}: {shorten(' '.join(str(details.get('Message', '')).split()), 400)}"
+    said = f"{failed}: {code}: {excerpt(details.get('Message', ''), 400)}"
     if _EXPIRED.search(code):
         return f"{_RENEW}\n{said}"
     if _REJECTED.search(code):

@@ -14,10 +14,11 @@ import msgspec
 from lightkube import SingleConfig
 from lightkube.config.client_adapter import ConnectionParams
 
-from tfext.errors import SourceError, debug, keep_secret, shorten
+from tfext.errors import SourceError, debug, excerpt, keep_secret
 from tfext.kubernetes.exec_plugin import run_plugin
 from tfext.kubernetes.kubeconfig import Choice, choose
 from tfext.kubernetes.query import ClusterQuery
+from tfext.proxies import checked_proxy
 from tfext.retrying import TRANSIENT_ATTEMPTS, patience, wait_to_retry
 
 _FIXES = {
@@ -73,7 +74,7 @@ class Server:
             body = reply.json()
         if reply.status_code == 200 and isinstance(body, dict):
             return body
-        said = shorten(str(body.get("message")), 400) if isinstance(body, dict) else "no JSON"
+        said = excerpt(body.get("message"), 400) if isinstance(body, dict) else "no JSON"
         fix = _FIXES.get(reply.status_code, "Check the server's address and its health, and any proxy.")
         raise Refusal(
             reply.status_code, f"{self._name} answered {path} with {reply.status_code}: {said}\n{fix}"
@@ -124,7 +125,8 @@ def _proxy(choice: Choice, server: httpx.URL) -> str | None:
         else urllib.request.getproxies().get(server.scheme)
     )
     proxy: str | None = choice.cluster.get("proxy-url") or usual
-    proxy = f"http://{proxy}" if proxy and "/" not in proxy else proxy
+    origin = "The cluster's proxy-url" if "proxy-url" in choice.cluster else f"{server.scheme.upper()}_PROXY"
+    proxy = proxy and checked_proxy(proxy, origin)
     if proxy and not proxy.startswith(("http://", "https://")):
         raise SourceError(
             "The proxy for this cluster is not an HTTP proxy. For SOCKS over SSH, set bastion instead."
