@@ -20,10 +20,7 @@ class Account:
 
 def find_accounts(session: Session, query: AwsQuery, region: str) -> list[Account]:
     with explained(session, "the starting credentials"):
-        try:
-            session.hide_credentials()
-        except OSError as error:
-            raise SourceError(f"Cannot read the AWS web identity token or credentials: {error}") from None
+        session.fetch_credentials()
         sts = session.client("sts", region, {})
         identity = None if query.role_arns else sts.get_caller_identity()
     if identity is None:

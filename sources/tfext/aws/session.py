@@ -2,17 +2,21 @@
 
 import os
 import threading
+import traceback
 from typing import Any
 
 import botocore.session
-from botocore import configloader
+from botocore import configloader, utils
 from botocore.config import Config
 from botocore.exceptions import UnknownServiceError
 
+from tfext.aws.credentials import clean_signing_keys, clean_token_parameters
 from tfext.aws.query import AwsQuery
-from tfext.aws.retries import Retries, check_reply
+from tfext.aws.replies import check_reply
+from tfext.aws.retries import Retries
 from tfext.catalog import HELPER_PREFIX
 from tfext.errors import SourceError, keep_secret, suggest
+from tfext.proxies import checked_proxy
 from tfext.retrying import patience
 
 Credentials = dict[str, str]  # as keyword arguments of a client
@@ -38,6 +42,10 @@ class Session:
         self.core.register("needs-retry", self._retries.pause_before_retry)
         self.core.register("before-parse", check_reply)
         self.core.register("provide-client-params", self._note_call)
+        self.core.register("provide-client-params", clean_token_parameters)
+        self.core.register("before-sign", clean_signing_keys)
+        self.core.register("before-sign", self._check_proxy)
+        self._proxies = utils.getproxies()  # type: ignore[attr-defined]
         self._boto3: Any = None
         self._connections: dict[str, Any] = {}
 
@@ -60,15 +68,44 @@ class Session:
         except UnknownServiceError:
             return self.client(service, region, credentials)
 
-    def hide_credentials(self) -> None:
-        """Also fetches them, so that a failure to do so is not blamed on the first call."""
-        if found := self.core.get_credentials():
-            keep_secret(*found.get_frozen_credentials()[:3])
+    def fetch_credentials(self) -> None:
+        """Fetches the starting credentials now, so that a failure is not blamed on the first call."""
+        try:
+            if found := self.core.get_credentials():
+                keep_secret(*map(str, filter(None, found.get_frozen_credentials()[:3])))
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            raise _explain_credentials(error) from None
+
+    def _check_proxy(self, request: Any, **_: Any) -> None:
+        scheme = request.url.partition(":")[0]
+        if scheme in self._proxies and not utils.should_bypass_proxies(request.url):
+            checked_proxy(self._proxies[scheme], f"{scheme.upper()}_PROXY")
 
     def _note_call(self, model: Any, **_: Any) -> None:
         if self.cancelled.is_set():
             raise SourceError("Stopped, because reading another account or region failed.")
         self.last_call.operation = model
+
+
+def _explain_credentials(error: Exception) -> SourceError:
+    """botocore lets plain exceptions out of its providers, so the traceback must tell which one failed."""
+    callers = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
+    if "_retrieve_credentials_using" in callers or (
+        isinstance(error, ValueError) and "_parse_if_needed" in callers
+    ):
+        problem = (
+            f"cannot start: {error.strerror}"
+            if isinstance(error, OSError)
+            else "did not print credentials as JSON"
+        )
+        return SourceError(
+            f"The credential_process of the AWS profile {problem}.\n"
+            "Run it by hand. You may need to log in first, and it must print nothing else on stdout."
+        )
+    cause = error if isinstance(error, OSError) else type(error).__name__
+    return SourceError(
+        f"Cannot read the AWS web identity token or credentials: {cause}\nCheck the files that the profile or the environment names."
+    )
 
 
 def _starting_session(query: AwsQuery) -> Any:
