@@ -2,7 +2,10 @@ import json
 import uuid
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from rigs import foreign
 from rigs.archives import HERE_ONLY, build
 from rigs.http import Reply, serving
 from rigs.kubernetes import NOBODY_TOKEN
@@ -98,13 +101,27 @@ def test_empty_pages_and_busy_replies_do_not_end_the_list(cluster, maps, through
     assert len(through(lambda request: "limit" in request.query and replies and replies.pop(0), **maps)) == 6
 
 
+def test_a_foreign_body_in_place_of_any_reply_fails(maps, through):
+    def check(body, position):
+        through.replies.clear()
+        with pytest.raises(SourceError, match="any proxy"):
+            through(
+                lambda request: len(through.replies) == position and Reply(200, body), **maps, page_size=3
+            )
+
+    secrets = {"kind": "SecretList", "apiVersion": "v1", "metadata": {}, "items": []}
+    for body in [*foreign.SAMPLES, b"{}", b'{"items": []}', json.dumps(secrets).encode()]:
+        check(body, 2)
+    settings(max_examples=20)(given(foreign.bodies, st.integers(0, 3))(check))()
+
+
 def test_custom_resources(cluster, namespace):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
     definition = {
         "group": "example.com",
         "scope": "Namespaced",
-        "names": {"plural": "mice", "kind": "Mouse"},
+        "names": {"plural": "mice", "kind": "Mouse", "listKind": "Mischief"},
         "versions": versions,
     }
     cluster.create(

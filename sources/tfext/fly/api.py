@@ -10,6 +10,7 @@ from tfext.errors import SourceError
 from tfext.fly.transport import Reply, Transport
 
 _TRANSIENT = {"SERVER_ERROR", "SERVICE_UNAVAILABLE", "INTERNAL_SERVER_ERROR"}
+_MISSING = object()
 _RUN_AGAIN = "The list cannot be completed. Run again."
 
 
@@ -28,12 +29,13 @@ class Fly:
 
         def read(cursor: str | None) -> _Page:
             reply = self.get(action, path, **parameters, **({"cursor": cursor} if cursor else {}))
-            body = reply.body if isinstance(reply.body, dict) else {}
-            items = body.get(field, "missing") if field else reply.body
-            if not isinstance(items, list | None):  # Go writes null for an empty list
-                raise reply.failure(action, "the reply held no list", "Check any proxy or base URL.")
+            body = reply.body if field and isinstance(reply.body, dict) else {}
+            items = body.get(field, _MISSING) if field else reply.body
             following = body.get("next_cursor") or reply.headers.get("fly-next-cursor")
-            return reply, items or [], following, body.get("total_count") or body.get("total_apps")
+            # Go writes null for an empty list. As a whole body, only the header tells it from anyone's null.
+            if items is None and not field and "fly-request-id" not in reply.headers:
+                items = _MISSING
+            return reply, items, following, body.get("total_count") or body.get("total_apps")
 
         return _follow(action, read)
 
@@ -58,37 +60,59 @@ class Fly:
             reply = self.graphql(action, document, after=cursor, **variables)
             connection = reply.body["data"]
             for name in path:
+                if not (isinstance(connection, dict) and name in connection):
+                    raise _foreign(action, reply)
                 if (connection := connection[name]) is None:
                     raise reply.failure(
                         action, f"found no {name}", "Check its name, and that the token may read it."
                     )
-            info = connection["pageInfo"]
-            if info["hasNextPage"] and not info["endCursor"]:
-                raise reply.failure(action, "there is a next page, but no cursor to it", _RUN_AGAIN)
-            following = info["endCursor"] if info["hasNextPage"] else None
-            return reply, connection["nodes"] or [], following, connection["totalCount"]
+            match connection:
+                case {"pageInfo": {"hasNextPage": True, "endCursor": None | ""}}:
+                    raise reply.failure(action, "there is a next page, but no cursor to it", _RUN_AGAIN)
+                case {
+                    "pageInfo": {"hasNextPage": bool(more), "endCursor": end},
+                    "nodes": nodes,
+                    "totalCount": total,
+                }:
+                    return reply, nodes, end if more else None, total
+            raise _foreign(action, reply)
 
         return _follow(action, read)
 
 
-_Page = tuple[Reply, list[Any], str | None, int | None]  # with its items, the next cursor and the total
+_Page = tuple[Reply, Any, Any, Any]  # with what it gives as its items, the next cursor and the total
 
 
 def _follow(action: str, read: Callable[[str | None], _Page]) -> list[Any]:
     found: list[Any] = []
-    cursors: list[str | None] = [None]
+    cursor, seen = None, set()
+    # Fly's total can be a little off, so more items are no fault. Fewer cannot be told from a loss.
+    expected = 0
     while True:
-        reply, items, cursor, total = read(cursors[-1])
-        if None in items:
+        reply, items, cursor, total = read(cursor)
+        if not (
+            isinstance(items, list | None)
+            and isinstance(cursor, str | None)
+            and isinstance(total, int | None)
+        ):
+            raise _foreign(action, reply)
+        if None in (items := items or []):
             raise reply.failure(action, "an item was null", _RUN_AGAIN)
+        if not all(isinstance(item, dict) for item in items):
+            raise _foreign(action, reply)
         found += items
-        if cursor in cursors[1:]:
-            raise reply.failure(action, "a cursor was repeated", _RUN_AGAIN)
-        if not cursor and len(found) < (total or 0):
-            raise reply.failure(action, f"only {len(found)} of {total} items came", _RUN_AGAIN)
+        expected = max(expected, total or 0)
         if not cursor:
+            if len(found) < expected:
+                raise reply.failure(action, f"only {len(found)} of {expected} items came", _RUN_AGAIN)
             return found
-        cursors.append(cursor)
+        if cursor in seen:
+            raise reply.failure(action, "a cursor was repeated", _RUN_AGAIN)
+        seen.add(cursor)
+
+
+def _foreign(action: str, reply: Reply) -> SourceError:
+    return reply.failure(action, "the reply held no list", "Check any proxy or base URL.")
 
 
 def _errors(body: Any) -> list[dict[str, Any]]:
