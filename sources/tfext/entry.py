@@ -9,6 +9,7 @@ from tfext import limits, wire, worker
 from tfext.errors import SourceError, TfextError, tidy
 from tfext.loading import choose, load_sources
 from tfext.supervisor import WORKER_VARIABLE, supervise, write_all
+from tfext.unread_failures import failing_on_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,10 +89,11 @@ def _emit(result: bytearray | memoryview) -> None:
 
 
 def run_here(location: str, name: str | None, query: Mapping[str, str]) -> bytes:
-    sources = load_sources(location)
-    from tfext.protocol import evaluate
+    with failing_on_unread():
+        sources = load_sources(location)
+        from tfext.protocol import evaluate
 
-    return evaluate(sources[choose(list(sources), name)], query)
+        return evaluate(sources[choose(list(sources), name)], query)
 
 
 def finish(label: str, action: Callable[[], None]) -> None:
@@ -101,6 +103,8 @@ def finish(label: str, action: Callable[[], None]) -> None:
             action()
         except KeyboardInterrupt:
             raise SourceError("Interrupted.") from None
+        except (BlockingIOError, MemoryError):
+            raise limits.out_of_resources() from None
         except OSError as error:
             raise SourceError(f"Cannot run here: {error}") from None
     except TfextError as error:

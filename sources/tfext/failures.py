@@ -44,6 +44,8 @@ def _fix(error: BaseException) -> str:
         return f"Check its spelling, and build the archive with --aws-service {service}"
     if isinstance(error, ModuleNotFoundError):
         return "Add its package to the script's dependencies, or build with --with PACKAGE."
+    if isinstance(error, MemoryError) or "can't start new thread" in str(error):
+        return "Use fewer threads at once (for AWS, lower concurrency), or raise this runner's limits."
     return "TFEXT_DEBUG=1 shows the traceback."
 
 

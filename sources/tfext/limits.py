@@ -47,3 +47,10 @@ def result_too_large() -> SourceError:
         f"The result is larger than {RESULT_BYTES // MIB} MiB, and Terraform would keep all of it in state.\n"
         "Filter it, or return less of each record (value_field keeps one field)."
     )
+
+
+def out_of_resources() -> SourceError:
+    return SourceError(
+        "This runner allows no more processes, threads or memory.\n"
+        "Raise its limits (ulimit -u and -v, or the container's), or lower Terraform's -parallelism."
+    )

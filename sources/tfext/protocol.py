@@ -1,6 +1,5 @@
 """One run of a source: Terraform's query in, the bytes of its result out."""
 
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,22 +12,6 @@ from tfext.shapes import shape_of
 
 
 def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
-    """Python only prints the exception that ends a thread, and that thread's share would be missing."""
-    lost: list[BaseException] = []
-    usual, threading.excepthook = (
-        threading.excepthook,
-        lambda ended: lost.append(ended.exc_value or ended.exc_type()),
-    )
-    try:
-        encoded = _evaluate(source, given)
-    finally:
-        threading.excepthook = usual
-    if lost:
-        raise lost[0]
-    return encoded
-
-
-def _evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
     has_records = source.key is not None and not source.yields_pairs
     shared = ["timeout_seconds", *(["key_field", "value_field"] if has_records else ["tfext_values"])]
     query = parse_query(source.query_type, given, shared)

@@ -1,13 +1,15 @@
 """Runs a plain script unchanged, as `__main__`, and checks what it prints. Needs no pydantic."""
 
+import atexit
 import os
 import sys
+from collections.abc import Callable
 
-from tfext import limits, verdict, worker
+from tfext import limits, unread_failures, verdict, worker
 from tfext.errors import MAX_LINES, SourceError, debugging
 from tfext.failures import explain
 from tfext.loading import add_site_builtins
-from tfext.supervisor import WORKER_VARIABLE, supervise
+from tfext.supervisor import WORKER_VARIABLE, supervise, write_all
 
 TIMEOUT_VARIABLE = "TFEXT_TIMEOUT_SECONDS"
 
@@ -20,10 +22,12 @@ def answer(path: str, arguments: list[str]) -> bytearray:
             worker.text_stream(1, "surrogateescape"),
             worker.text_stream(2, "backslashreplace"),
         )
+        check = _fail_at_exit_on_unread()
         try:
             run_as_main(path, arguments)
         except Exception as error:
             print(explain(error), file=sys.stderr)
+            atexit.unregister(check)
             worker.leave_threads_behind(1)
             raise SystemExit(1) from None
         raise SystemExit(0)
@@ -39,6 +43,26 @@ def answer(path: str, arguments: list[str]) -> bytearray:
     if problems := verdict.problems(bytes(finished.stdout)):
         raise SourceError("\n".join(problems))
     return finished.stdout
+
+
+def _fail_at_exit_on_unread() -> Callable[[], None]:
+    """Registers a check for failed workers, and returns it. It runs after the script's threads and atexit handlers."""
+    pid, leave = os.getpid(), os._exit
+
+    def check() -> None:
+        if os.getpid() == pid and (failure := unread_failures.first_unread()):
+            write_all(2, f"{failure}\n".encode(errors="backslashreplace"))
+            leave(1)
+
+    def check_and_leave(status: int) -> None:
+        if not status:
+            check()
+        leave(status)
+
+    unread_failures.watch(threads_may_exit=True)
+    atexit.register(check)
+    os._exit = check_and_leave  # type: ignore[assignment]
+    return check
 
 
 def run_as_main(path: str, arguments: list[str]) -> None:

@@ -17,6 +17,7 @@ from tfext.processes import Lifeline, kill_tree
 WORKER_VARIABLE = "TFEXT_WORKER"
 _KEPT_OUTPUT = 64 * 1024
 _DRAIN_SECONDS = 2
+_THREAD_STACK = 512 * 1024  # by default each thread reserves `ulimit -s`, which may not fit in `ulimit -v`
 
 
 class Finished:
@@ -49,7 +50,11 @@ def supervise(work: Callable[[], object], query: bytes | None, seconds: float, s
                 os.close(descriptor)
             work()
             os._exit(1)
-        lifeline: Lifeline | None = Lifeline(pid)
+        try:
+            lifeline: Lifeline | None = Lifeline(pid)
+        except OSError:
+            kill_tree(pid)
+            raise
 
         def wait() -> int:
             return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -65,19 +70,22 @@ def supervise(work: Callable[[], object], query: bytes | None, seconds: float, s
         finished.status = wait()
         over.set()
 
-    waiter = _start(await_exit)
-    readers = [
-        _start(lambda: _read_result(stdout, finished, over)),
-        _start(lambda: _read_output(stderr, finished)),
-    ]
+    threads: list[threading.Thread] = []
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.stack_size(_THREAD_STACK)
     try:
+        for task in (
+            await_exit,
+            lambda: _read_result(stdout, finished, over),
+            lambda: _read_output(stderr, finished),
+        ):
+            threads.append(_start(task))
         in_time = over.wait(seconds)
     except KeyboardInterrupt:
         raise SourceError("Interrupted.") from None
     finally:
         kill_tree(pid, search=not over.is_set() or len(finished.stdout) > limits.RESULT_BYTES)
-        for thread in (waiter, *readers):
+        for thread in threads:
             thread.join(_DRAIN_SECONDS)  # a daemon that got away may hold the pipe for ever
         if lifeline:
             lifeline.release()
@@ -109,7 +117,10 @@ def _spawn(query: bytes | None, stdout: int, stderr: int) -> tuple[int, Callable
 
 def _start(task: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=task, daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:
+        raise limits.out_of_resources() from None
     return thread
 
 

@@ -15,6 +15,7 @@ from tfext.definition import Source
 from tfext.errors import SourceError, quote, tidy
 from tfext.failures import explain
 from tfext.protocol import evaluate
+from tfext.unread_failures import failing_on_unread
 
 __all__ = ["run"]
 
@@ -41,7 +42,7 @@ def run(source: Source[..., Any], /, **query: object) -> dict[str, str]:
     given = wire.read_query(wire.encode(given))
     seconds = limits.parse_timeout(given.get("timeout_seconds"), 'Query field "timeout_seconds"')
     try:
-        with _deadline(seconds):
+        with _deadline(seconds), failing_on_unread():
             result: dict[str, str] = json.loads(evaluate(source, given))
     except _OutOfTime:
         raise limits.out_of_time(seconds, "timeout_seconds in the query") from None

@@ -78,4 +78,5 @@ def leave_threads_behind(status: int) -> None:
                         thing.flush()
             os._exit(status)
 
-    threading.Thread(target=watch, daemon=True).start()
+    with contextlib.suppress(RuntimeError):  # out of threads; the deadline still holds
+        threading.Thread(target=watch, daemon=True).start()

@@ -149,3 +149,20 @@ def test_stdout_may_be_a_file(program, here):
     with open("result.json", "w") as file:
         subprocess.run(program("print('noise')", "return {'a': 1}"), input=b"", stdout=file, check=True)
     assert (here / "result.json").read_text() == '{"a":"1"}\n'
+
+
+def test_a_runner_with_no_threads_to_spare_is_named(program):
+    command = program("return {}")
+    start = next(n for n, word in enumerate(command) if word.endswith("host_main.py"))
+    without_threads = (
+        "import runpy, sys, threading; sys.argv.pop(0)\n"
+        "def refuse(thread): raise RuntimeError('no more threads')\n"
+        "threading.Thread.start = refuse; runpy.run_path(sys.argv[0], run_name='__main__')"
+    )
+    assert "allows no more" in failure_of(run(*command[:3], "-c", without_threads, *command[start:]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+def test_stacks_too_large_for_the_address_space_do_not_stop_a_run(program):
+    limited = ["sh", "-c", 'ulimit -s 524288 && ulimit -v 450000 && exec "$@"', "sh"]
+    assert result_of(run(*limited, *program("return {'a': 'b'}"))) == {"a": "b"}

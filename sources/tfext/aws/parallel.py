@@ -6,6 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from tfext.errors import SourceError
+
+_OUT_OF_MEMORY = "This runner ran out of memory while reading in parallel. Lower concurrency in the query."
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -31,13 +35,16 @@ def in_parallel(
             except BaseException as error:
                 outcomes.put((index, None, error))
 
-    for _ in range(min(concurrency, len(inputs))):
-        threading.Thread(target=work, daemon=True).start()
+    if not _start_threads(work, min(concurrency, len(inputs))):
+        yield from map(task, inputs)
+        return
     done: dict[int, R] = {}
     try:
         for wanted in range(len(inputs)):
             while wanted not in done:
                 index, result, error = outcomes.get()
+                if isinstance(error, MemoryError):
+                    raise SourceError(_OUT_OF_MEMORY) from error
                 if error is not None:
                     raise error
                 done[index] = result
@@ -45,3 +52,13 @@ def in_parallel(
     except BaseException:
         cancelled.set()
         raise
+
+
+def _start_threads(work: Callable[[], None], wanted: int) -> int:
+    """Starts as many as the runner's limits allow, and returns how many."""
+    for started in range(wanted):
+        try:
+            threading.Thread(target=work, daemon=True).start()
+        except (RuntimeError, MemoryError):
+            return started
+    return wanted
