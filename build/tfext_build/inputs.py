@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,7 +75,7 @@ def _read_file(path: Path) -> Input:
     if any(name.startswith("tfext.aws") for name in imported):
         requirements.append(BOTO3)
     paths = [*modules, *_data_files(path, tool.include)]
-    files = {p.relative_to(path.parent).as_posix(): _read(p) for p in paths}
+    files = {_name_in_archive(p, path.parent): _read(p) for p in paths}
     return Input(
         str(path.absolute()),
         requirements,
@@ -87,9 +88,19 @@ def _read_file(path: Path) -> Input:
     )
 
 
-def _read(path: Path) -> File:
-    if "\n" in path.name:
+def _name_in_archive(path: Path, folder: Path) -> str:
+    name = path.relative_to(folder).as_posix()
+    if "\n" in name:
         raise BuildError(f"Rename {quote(path)}: an archive cannot hold a line break in a name.")
+    if re.search("[\ud800-\udfff]", name):
+        raise BuildError(
+            f"The name {quote(os.fsencode(path).decode(errors='backslashreplace'))} is not UTF-8, as names in an "
+            "archive must be.\nRename the file or its folder, or leave it out of include."
+        )
+    return name
+
+
+def _read(path: Path) -> File:
     # By content, because the execute bit differs between checkouts.
     data = path.read_bytes()
     return File(data, executable=path.suffix != ".py" and data.startswith((b"#!", b"\x7fELF")))

@@ -135,3 +135,10 @@ def test_a_file_that_is_no_archive_is_not_overwritten():
     source = write("hello.py", HELLO)
     assert "left alone" in failure_of(tfext("build", source, "-o", source))
     assert source.read_text() == HELLO
+
+
+@pytest.mark.parametrize("name", ["data/caf\udce9.txt", "data/caf\udce9/menu.txt"], ids=["file", "folder"])
+def test_a_name_that_is_not_utf8_is_named(here, name):
+    write(name, "x")
+    write("s.py", "# /// script\n# [tool.tfext]\n# include = ['data']\n# ///\nprint('{}')")
+    assert "caf\\xe9" in failure_of(tfext("build", "s.py", "-o", "s.pyz", *HERE_ONLY))
