@@ -8,11 +8,12 @@ import zipfile
 import pytest
 
 from rigs.archives import HERE_ONLY, build, write
-from rigs.aws import ACCOUNT
+from rigs.aws import ACCOUNT, answer
 from rigs.http import Reply
-from rigs.processes import result_of, run_archive, succeeds, tfext
+from rigs.processes import failure_of, result_of, run_archive, succeeds, tfext
 from rigs.tagged import arn, list_as_tagged
 from rigs.terraform import Terraform
+from tfext.aws.import_ids import TABLE
 
 pytestmark = pytest.mark.slow
 
@@ -92,8 +93,8 @@ def network(aws):
 
 
 def storage(aws):
-    # For logs only: the provider reads a bucket's tags from a host name that loopback does not have.
     aws.client("s3").create_bucket(Bucket="site")
+    yield "arn:aws:s3:::site"
     yield aws.client("dynamodb").create_table(
         TableName="orders",
         KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
@@ -104,7 +105,7 @@ def storage(aws):
     yield rds.create_db_instance(DBInstanceIdentifier="alone", Engine="postgres", **small)["DBInstance"][
         "DBInstanceArn"
     ]
-    for engine in ("aurora-mysql", "neptune"):
+    for engine in ("aurora-mysql", "neptune", "docdb"):
         cluster = {"DBClusterIdentifier": engine, "Engine": engine}
         yield rds.create_db_cluster(**cluster, MasterUsername="root", MasterUserPassword="a-password")[
             "DBCluster"
@@ -183,21 +184,80 @@ def messaging(aws):
     yield aws.client("cloudtrail").create_trail(Name="audit", S3BucketName="site")["TrailARN"]
 
 
+def operations(aws):
+    aws.client("athena").create_work_group(Name="reports", Configuration={})
+    aws.inject("ListTagsForResource", lambda call: answer(Tags=[]), lambda call: call.service == "athena")
+    yield arn("athena:workgroup/reports")
+    plan = {"BackupPlanName": "x", "Rules": [{"RuleName": "x", "TargetBackupVaultName": "x"}]}
+    yield aws.client("backup").create_backup_plan(BackupPlan=plan)["BackupPlanArn"]
+    role = f"arn:aws:iam::{ACCOUNT}:role/service-role/x"
+    aws.client("codebuild").create_project(
+        name="site",
+        source={"type": "S3", "location": "site/x.zip"},
+        artifacts={"type": "NO_ARTIFACTS"},
+        environment={"type": "LINUX_CONTAINER", "image": "x", "computeType": "BUILD_GENERAL1_SMALL"},
+        serviceRole=role,
+    )
+    yield arn("codebuild:project/site")
+    cache, subnet = aws.client("elasticache"), aws.client("ec2").describe_subnets()["Subnets"][0]["SubnetId"]
+    cache.create_cache_subnet_group(
+        CacheSubnetGroupName="x", CacheSubnetGroupDescription="x", SubnetIds=[subnet]
+    )
+    yield arn("elasticache:subnetgroup:x")
+    cache.create_replication_group(ReplicationGroupId="x", ReplicationGroupDescription="x", Engine="redis")
+    # moto names this member, but does not make it.
+    cache.create_cache_cluster(
+        CacheClusterId="x-001",
+        Engine="redis",
+        EngineVersion="7.1.0",
+        NumCacheNodes=1,
+        CacheNodeType="cache.t3.micro",
+    )
+    yield arn("elasticache:replicationgroup:x")
+    listeners = [{"Protocol": "HTTP", "LoadBalancerPort": 80, "InstancePort": 80}]
+    aws.client("elb").create_load_balancer(LoadBalancerName="classic", Listeners=listeners, Subnets=[subnet])
+    probe = {"Target": "TCP:80", "Interval": 30, "Timeout": 5, "UnhealthyThreshold": 2, "HealthyThreshold": 2}
+    # AWS always gives one. The provider crashes on moto's lack of it.
+    aws.client("elb").configure_health_check(LoadBalancerName="classic", HealthCheck=probe)
+    yield arn("elasticloadbalancing:loadbalancer/classic")
+    bucket = {"RoleARN": role, "BucketARN": "arn:aws:s3:::site"}
+    aws.client("firehose").create_delivery_stream(
+        DeliveryStreamName="x", ExtendedS3DestinationConfiguration=bucket
+    )
+    yield arn("firehose:deliverystream/x")
+    check = {"Type": "HTTP", "FullyQualifiedDomainName": "example.com"}
+    made = aws.client("route53").create_health_check(CallerReference="x", HealthCheckConfig=check)
+    yield f"arn:aws:route53:::healthcheck/{made['HealthCheck']['Id']}"
+    steps = [{"action": "aws:runShellScript", "name": "x", "inputs": {"runCommand": ["true"]}}]
+    document = json.dumps({"schemaVersion": "2.2", "description": "x", "mainSteps": steps})
+    aws.client("ssm").create_document(Name="restart", Content=document, DocumentType="Command")
+    yield arn("ssm:document/restart")
+    yield aws.client("kms").create_key(Origin="EXTERNAL")["KeyMetadata"]["Arn"]
+    primary = aws.client("kms", "eu-west-1").create_key(MultiRegion=True, Origin="EXTERNAL")["KeyMetadata"][
+        "KeyId"
+    ]
+    aws.client("kms", "eu-west-1").replicate_key(KeyId=primary, ReplicaRegion="us-east-1")
+    yield arn(f"kms:key/{primary}")
+
+
 def test_the_provider_imports_each_resource(aws, here):
-    arns = [made for group in (storage, network, compute, messaging) for made in group(aws)]
+    arns = [made for group in (storage, network, compute, messaging, operations) for made in group(aws)]
     list_as_tagged(aws, arns)
     done = succeeds(tfext("imports", "--tag", "stack=shop"))
     assert done.stderr == f"{len(arns)} import blocks.\n", done.stdout
     write("imports.tf", done.stdout)
     # Another region than the resources', so that the ids must carry theirs.
     terraform = Terraform(here, aws=True).init(
-        'provider "aws" {\nregion = "eu-west-1"\nskip_metadata_api_check = true\nmax_retries = 1\n}\n'
+        'provider "aws" {\nregion = "eu-west-1"\nskip_metadata_api_check = true\nmax_retries = 1\n'
+        "s3_use_path_style = true\n}\n"
     )
     # The plan may reject what it generated, but it generates only what it could import.
-    plan = terraform("plan", "-generate-config-out=generated.tf")
+    # moto is also the proxy, since a bucket's tags come from a host name that loopback does not have.
+    plan = terraform("plan", "-generate-config-out=generated.tf", env={"HTTP_PROXY": aws.url})
     generated = re.findall(r'(?m)^resource "(.*)" "(.*)"', (here / "generated.tf").read_text())
     wanted = re.findall(r"to = (.*)\.(.*)", done.stdout)
     assert len(wanted) == len(arns)
+    assert {type for _, type, _ in TABLE} <= {type for type, _ in wanted}
     assert sorted(set(wanted) - set(generated)) == [], plan.stderr
 
 
@@ -207,4 +267,8 @@ def test_the_archive_holds_every_service_that_look_ups_call(real_wheels, aws, he
         "kms:key/1234abcd-12ab-34cd-56ef-1234567890ab rds:db:d secretsmanager:secret:s-AbCdEf ssm:parameter/flat"
     )
     list_as_tagged(aws, arns := [arn(path) for path in paths.split()])
-    assert list(result_of(run_archive(build(here / "a.pyz", "aws-tagged-resources", *HERE_ONLY)))) == arns
+    archive = build(here / "a.pyz", "aws-tagged-resources", *HERE_ONLY)
+    assert list(result_of(run_archive(archive))) == arns
+    # It has no model of these services, and still knows their names.
+    assert list(result_of(run_archive(archive, query={"resource_types": "states,lambda:function"}))) == arns
+    assert 'Did you mean "lambda"' in failure_of(run_archive(archive, query={"resource_types": "lamda"}))

@@ -1,11 +1,16 @@
 import json
+from importlib.resources import files
 
+import botocore.loaders
+import botocore.session
 import pytest
 
 from rigs.aws import ACCOUNT
 from rigs.http import Reply
 from rigs.tagged import arn, list_as_tagged
 from tfext import SourceError
+from tfext.aws.arn_names import kinds_by_service, services_by_other_name
+from tfext.aws.import_ids import TABLE
 from tfext.aws.tagged import aws_tagged_resources
 from tfext.testing import run
 
@@ -95,6 +100,102 @@ def test_an_empty_or_mistaken_filter_is_refused_before_any_call(aws, field, valu
     assert aws.calls == []
 
 
+@pytest.mark.parametrize(
+    ("wrong", "meant"),
+    [
+        ("lamda", "lambda"),
+        ("dynamdb:table", "dynamodb"),
+        ("elbv2", "elasticloadbalancing"),
+        ("stepfunctions", "states"),
+        ("efs", "elasticfilesystem"),
+        ("ebs", "ec2"),
+        ("docdb", "rds"),
+        ("monitoring", "cloudwatch"),
+    ],
+)
+def test_a_service_that_no_arn_has_is_refused_with_the_right_one(aws, wrong, meant):
+    with pytest.raises(SourceError, match=f'Did you mean "{meant}"[?]\n.*allow_unknown_types'):
+        records(resource_types=["sqs", wrong])
+    assert aws.calls == []
+
+
+def test_real_services_and_kinds_pass_when_they_match_nothing(aws):
+    real = (
+        "execute-api catalog aws-marketplace s3-object-lambda neptune-db applicationinsights devops-guru "
+        "s3:bucket sqs:queue sns:topic wafv2:regional/webacl elasticloadbalancing:loadbalancer/app "
+        "apigateway:restapis/stages codepipeline:pipeline"
+    )
+    mapped = [pattern.partition("*")[0].rstrip(":/") for pattern, _, _ in TABLE]
+    list_as_tagged(aws, [])
+    assert records(resource_types=[*real.split(), *mapped]) == {}
+
+
+def test_every_service_of_botocore_is_accounted_for():
+    known, other_names = kinds_by_service(), services_by_other_name()
+    services = botocore.session.get_session().get_available_services()
+    assert sorted({*services} - {*known, *other_names}) == [], "Add these to arn_names.py."
+    assert set(other_names.values()) <= set(known)
+    assert not set(other_names) & set(known)
+
+
+def test_every_service_in_awss_published_arns_is_known():
+    # moto brings cfn-lint, which has a copy of the Service Authorization Reference.
+    reference = json.loads((files("cfnlint") / "data/AdditionalSpecs/Policies.json").read_bytes())
+    kinds = [kind for service in reference.values() for kind in service["Resources"].values()]
+    forms = [form.replace("${Partition}", "aws") for kind in kinds for form in kind.get("ARNFormats", [])]
+    services = {form.split(":")[2] for form in forms}
+    assert len(services) > 300
+    assert sorted(name for name in services - set(kinds_by_service()) if name[:1].isalnum()) == []
+
+
+@pytest.mark.parametrize(("wrong", "hint"), [("ec2:instnace", '"instance"'), ("s3:buckets", '"bucket"')])
+def test_an_unknown_kind_that_matches_nothing_is_refused(aws, wrong, hint):
+    list_as_tagged(aws, [arn("ec2:volume/vol-1")])
+    with pytest.raises(SourceError, match=f'"{wrong}", which matched nothing.* Did you mean {hint}'):
+        records(resource_types=["ec2:volume", wrong])
+
+
+def test_an_unknown_kind_passes_when_any_region_lists_one(aws):
+    list_as_tagged(aws, [new := arn("ec2:novelty/n-1", "eu-west-1")], lambda call: call.region == "eu-west-1")
+    query = {"resource_types": "ec2:novelty", "regions": "us-east-1,eu-west-1"}
+    assert list(records(**query)) == [new]
+    assert records(**query, exclude=new) == {}
+
+
+def test_newer_types_can_be_allowed(aws):
+    list_as_tagged(aws, [arn("novelty:thing/1")])
+    assert list(records(resource_types="novelty,ec2:novelty", allow_unknown_types=True)) == [
+        arn("novelty:thing/1")
+    ]
+    assert aws.calls_to("GetResources")[0].parameters["ResourceTypeFilters"] == ["novelty", "ec2:novelty"]
+
+
+def test_a_log_alarm_is_not_taken_for_a_deleted_one(aws):
+    def describe(sent):
+        return {"LogAlarms": [{"AlarmName": "errors"}] if "LogAlarm" in sent["AlarmTypes"] else []}
+
+    answer(aws, "DescribeAlarms", describe)
+    assert targets(aws, arn("cloudwatch:alarm:errors"), arn("cloudwatch:alarm:gone")) == [
+        "it is a LogAlarm, for which tfext knows no Terraform type",
+        "its service does not list it, so it was probably deleted",
+    ]
+
+
+def test_a_botocore_without_log_alarms_does_not_claim_that_one_was_deleted(aws, tmp_path, monkeypatch):
+    model = botocore.loaders.Loader().load_service_model("cloudwatch", "service-2")
+    model["shapes"]["AlarmType"]["enum"].remove("LogAlarm")
+    del model["shapes"]["DescribeAlarmsOutput"]["members"]["LogAlarms"]
+    (folder := tmp_path / "cloudwatch/2010-08-01").mkdir(parents=True)
+    (folder / "service-2.json").write_text(json.dumps(model))
+    monkeypatch.setenv("AWS_DATA_PATH", str(tmp_path))
+    answer(aws, "DescribeAlarms", lambda sent: {"MetricAlarms": [{"AlarmName": "load"}]})
+    assert targets(aws, arn("cloudwatch:alarm:errors"), arn("cloudwatch:alarm:load")) == [
+        "it was deleted, or is a log alarm, which this version of botocore cannot read",
+        "aws_cloudwatch_metric_alarm load",
+    ]
+    assert "LogAlarm" not in aws.calls_to("DescribeAlarms")[0].parameters["AlarmTypes"]
+
+
 def test_an_empty_tag_value_matches_only_an_empty_value(aws):
     list_as_tagged(aws, {arn("sqs:a"): {"stack": ""}, arn("sqs:b"): {"stack": "shop"}})
     assert list(records(tags={"stack": ""})) == [arn("sqs:a")]
@@ -126,6 +227,7 @@ def test_a_resource_seen_from_several_places_is_listed_once(aws):
 def test_ids_that_are_more_than_the_last_segment(aws):
     expected = {
         arn("logs:log-group:/aws/lambda/f:*"): "aws_cloudwatch_log_group /aws/lambda/f",
+        arn("codebuild:project/site"): f"aws_codebuild_project {arn('codebuild:project/site')}",
         arn("ecr:repository/team/app"): "aws_ecr_repository team/app",
         arn("eks:nodegroup/main/spot/0ac-1"): "aws_eks_node_group main:spot",
         arn("events:rule/nightly"): "aws_cloudwatch_event_rule default/nightly",

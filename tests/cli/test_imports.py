@@ -84,6 +84,13 @@ def test_it_prints_blocks_and_lists_what_it_cannot_map(aws, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("flags", "suffix"), [((), "@us-east-1"), (("--no-region",), "")])
+def test_a_project_is_imported_by_its_arn_and_named_by_its_name(aws, flags, suffix):
+    list_as_tagged(aws, [project := arn("codebuild:project/site")])
+    blocks = succeeds(imports(*flags)).stdout
+    assert f'to = aws_codebuild_project.site\n  id = "{project}{suffix}"' in blocks
+
+
 def test_failures_print_no_blocks(aws):
     assert "No resource has these tags" in failure_of(imports())
     list_as_tagged(aws, [arn("sqs:jobs"), arn("sqs:jobs", "eu-west-1")])

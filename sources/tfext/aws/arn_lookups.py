@@ -58,13 +58,26 @@ def _batches(names: list[str], size: int) -> Iterator[list[str]]:
     return (names[start : start + size] for start in range(0, len(names), size))
 
 
+_ALARM_TYPES = {
+    "MetricAlarm": "aws_cloudwatch_metric_alarm",
+    "CompositeAlarm": "aws_cloudwatch_composite_alarm",
+}
+
+
 def _alarms(scope: Scope, names: list[str]) -> Found:
-    types = {"MetricAlarm": "aws_cloudwatch_metric_alarm", "CompositeAlarm": "aws_cloudwatch_composite_alarm"}
+    # AWS lists only the kinds that are asked for, and botocore reads only those that its model has.
+    kinds = scope.client("cloudwatch").meta.service_model.shape_for("AlarmType").enum
+    if "LogAlarm" not in kinds:
+        reason = "it was deleted, or is a log alarm, which this version of botocore cannot read"
+        yield from ((name, reason) for name in names)  # replaced below for those that are found
     for batch in _batches(names, 100):
-        for page in scope.pages("cloudwatch", "describe_alarms", AlarmNames=batch, AlarmTypes=list(types)):
-            for kind, terraform_type in types.items():
-                for alarm in page.get(f"{kind}s", []):
-                    yield alarm["AlarmName"], Target(terraform_type, alarm["AlarmName"])
+        for page in scope.pages("cloudwatch", "describe_alarms", AlarmNames=batch, AlarmTypes=kinds):
+            for kind in kinds:
+                for name in (alarm["AlarmName"] for alarm in page.get(f"{kind}s", [])):
+                    if kind in _ALARM_TYPES:
+                        yield name, Target(_ALARM_TYPES[kind], name)
+                    else:
+                        yield name, f"it is a {kind}, for which tfext knows no Terraform type"
 
 
 def _distributions(scope: Scope, names: list[str]) -> Found:

@@ -35,7 +35,7 @@ TABLE = [
     ("athena:workgroup/*", "aws_athena_workgroup", "{0}"),
     ("backup:backup-plan:*", "aws_backup_plan", "{0}"),
     ("cloudtrail:trail/*", "aws_cloudtrail", "{arn}"),
-    ("codebuild:project/*", "aws_codebuild_project", "{0}"),
+    ("codebuild:project/*", "aws_codebuild_project", "{arn}"),  # provider 5 also takes its name
     ("cognito-idp:userpool/*", "aws_cognito_user_pool", "{0}"),
     ("ec2:elastic-ip/*", "aws_eip", "{0}"),
     ("ec2:instance/*", "aws_instance", "{0}"),

@@ -9,6 +9,7 @@ from tfext import Record, SourceError, source
 from tfext.aws import AwsQuery, Scope, fan_out
 from tfext.aws.arn_lookups import PERMISSIONS, identify
 from tfext.aws.import_ids import Arn, Target
+from tfext.aws.resource_types import check_kinds, check_services
 from tfext.models import NotEmpty
 
 
@@ -18,6 +19,9 @@ class Options(AwsQuery):
     )
     resource_types: Annotated[list[str] | None, NotEmpty()] = Field(
         None, description="Only these services or kinds, spelled as in ARNs, like sqs or ec2:instance."
+    )
+    allow_unknown_types: bool = Field(
+        False, description="Accept resource_types that are newer than tfext, without checking their spelling."
     )
     exclude: list[str] = Field([], description="Globs for ARNs to leave out, like *:volume/*.")
 
@@ -33,6 +37,8 @@ class Options(AwsQuery):
                 'Query field "resource_types" takes SERVICE or SERVICE:KIND as spelled in ARNs, '
                 "like sqs or ec2:instance, and not Terraform's types."
             )
+        if self.resource_types and not self.allow_unknown_types:
+            check_services(self.resource_types)
         return self
 
 
@@ -49,15 +55,20 @@ class Resource(Record):
 @source(key="arn", permissions=["tag:GetResources", *PERMISSIONS])
 def aws_tagged_resources(query: Options) -> Iterator[Resource]:
     """Resources by tag, each with its Terraform type and import id."""
+    listed: list[Arn] = []
 
     def read(scope: Scope) -> Iterator[Resource]:
         tagged = dict(_tagged(scope, query))
+        listed.extend(tagged)
+        tagged = {arn: tags for arn, tags in tagged.items() if _is_wanted(arn, tags, query)}
         for arn, found in identify(scope, tagged):
             yield _record(arn, tagged[arn], found, scope)
 
     sightings: dict[str, list[Resource]] = {}
     for resource in fan_out(query, read):
         sightings.setdefault(resource.arn, []).append(resource)
+    if query.resource_types and not query.allow_unknown_types:
+        check_kinds(query.resource_types, listed)
     return map(_merge, sightings.values())
 
 
@@ -70,10 +81,13 @@ def _tagged(scope: Scope, query: Options) -> Iterator[tuple[Arn, dict[str, str]]
         filters["ResourceTypeFilters"] = query.resource_types
     for page in scope.pages("resourcegroupstaggingapi", "get_resources", ResourcesPerPage=100, **filters):
         for item in page.get("ResourceTagMappingList", []):
-            arn, tags = item["ResourceARN"], {tag["Key"]: tag["Value"] for tag in item.get("Tags", [])}
-            # Compared here too, so that an empty value can never be taken for "any value".
-            if wanted.items() <= tags.items() and not any(fnmatchcase(arn, glob) for glob in query.exclude):
-                yield Arn.parse(arn), tags
+            yield Arn.parse(item["ResourceARN"]), {tag["Key"]: tag["Value"] for tag in item.get("Tags", [])}
+
+
+def _is_wanted(arn: Arn, tags: dict[str, str], query: Options) -> bool:
+    # Compared here too, so that an empty value can never be taken for "any value".
+    has_tags = (query.tags or {}).items() <= tags.items()
+    return has_tags and not any(fnmatchcase(arn.text, glob) for glob in query.exclude)
 
 
 def _record(arn: Arn, tags: dict[str, str], found: Target | str, scope: Scope) -> Resource:
