@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from tfext.aws import AwsQuery
-from tfext_build.host import built_in_descriptions
-from tfext_cli.describe import query_row, record_row
+from tfext_build.host.commands import built_in_descriptions
+from tfext_cli.commands.describe import query_row, record_row
 from tfext_cli.main import COMMANDS, tfext
 
 NOTICE = "<!-- Written by `make docs`. Change the code, not this file. -->\n"

@@ -5,24 +5,27 @@ import zipfile
 from dataclasses import dataclass, field, replace
 
 from tfext.catalog import CERTIFI
-from tfext.errors import listing
-from tfext_build import archive, bytecode, host, scan
-from tfext_build.assemble import Manifest, assemble, source_entries
+from tfext.errors import join_names
+from tfext_build.archive import zipapp
+from tfext_build.archive.trial_start import rehearse
+from tfext_build.contents import bytecode
+from tfext_build.contents.assemble import Manifest, assemble, source_entries
+from tfext_build.contents.parts import choose_services
+from tfext_build.contents.trees import make_trees
 from tfext_build.errors import BuildError
 from tfext_build.files import Tree, write_atomically
-from tfext_build.index import Index
-from tfext_build.inputs import Input, read_input
-from tfext_build.install import Report, install
+from tfext_build.host import commands
+from tfext_build.inputs import scan
+from tfext_build.inputs.settings import Settings
+from tfext_build.inputs.sources import Input, read_input
 from tfext_build.launcher import MANIFEST, fit
-from tfext_build.lock import Lock, read_lock
-from tfext_build.module_files import Changes, apply_changes, module_changes
-from tfext_build.rehearse import rehearse
-from tfext_build.requirements import parse_needs
-from tfext_build.services import choose_services
-from tfext_build.settings import Settings
+from tfext_build.packages.index import Index
+from tfext_build.packages.install import Report, install
+from tfext_build.packages.lock import Lock, read_lock
+from tfext_build.packages.requirements import parse_requirements
 from tfext_build.standalone import runtimes
 from tfext_build.targets import DEFAULT_PLATFORMS, DEFAULT_PYTHONS, Target, host_target, make_targets
-from tfext_build.trees import make_trees
+from tfext_build.terraform.module_files import Changes, apply_changes, module_changes
 
 
 @dataclass
@@ -39,7 +42,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
     built = _prepare(settings, report, upgrade)
     modules = _module_changes(settings, built)
     report("Compressing (slow only the first time)")
-    data = archive.encode_or_reuse(built.contents, built.manifest, settings.output)
+    data = zipapp.encode_or_reuse(built.contents, built.manifest, settings.output)
     report("Starting it once")
     if not rehearse(data, built.manifest):
         built.notes.append(_not_covered(built.manifest))
@@ -55,7 +58,7 @@ def check(settings: Settings, report: Report) -> list[str]:
         return ["it does not exist"]
     built = _prepare(settings, report, upgrade=False)
     try:
-        found = archive.read_contents(settings.output)
+        found = zipapp.read_contents(settings.output)
     except BuildError:
         return ["it is damaged"]
     reasons = []
@@ -63,11 +66,11 @@ def check(settings: Settings, report: Report) -> list[str]:
         p for p in found.keys() | built.contents.keys() if found.get(p) != built.contents.get(p)
     ):
         changed.sort(key=lambda path: not path.startswith("sources/"))
-        reasons.append(f"these differ: {listing([p for p in changed if p != MANIFEST] or changed, 4)}")
+        reasons.append(f"these differ: {join_names([p for p in changed if p != MANIFEST] or changed, 4)}")
     if (stored := read_lock(settings.lock_path)) and stored.encode() != built.lock.encode():
         reasons.append("its lock is for other requirements or targets")
     if modules := _module_changes(settings, built):
-        reasons.append(f"its modules differ: {listing(map(str, modules), 3)}")
+        reasons.append(f"its modules differ: {join_names(map(str, modules), 3)}")
     return reasons
 
 
@@ -98,7 +101,7 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     elif settings.python_runtimes:
         raise BuildError("--python-runtime is for a standalone archive. Add --standalone.")
     targets = _targets(settings, inputs)
-    needs = parse_needs(
+    needs = parse_requirements(
         [*(r for source in inputs for r in source.requirements), *settings.requirements], settings.folder
     )
     index = Index(settings.wheels, settings.compile)
@@ -106,8 +109,8 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     lock.runtimes = [tarball.origin for tarball in tarballs]
 
     report("Reading the sources")
-    path = functools.cache(lambda: host.environment(needs, index, report, lock))
-    sources = [(source, host.descriptions(source, path)) for source in inputs]
+    path = functools.cache(lambda: commands.environment(needs, index, report, lock))
+    sources = [(source, commands.descriptions(source, path)) for source in inputs]
     services, why_all = choose_services(inputs, settings.aws_services, lock)
 
     report("Pruning and auditing")

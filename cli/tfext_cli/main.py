@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from tfext.errors import TfextError, debugging, tidy
+from tfext.errors import TfextError, debugging, format_error
 from tfext.version import VERSION
 
 # Each module imports what it needs only when it runs, so that --help stays quick.
@@ -31,7 +31,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"tfext_cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"tfext_cli.commands.{cmd_name}").command
         return command
 
 
@@ -55,5 +55,5 @@ def main() -> None:
         message = (
             f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and is_file_error else error
         )
-        click.echo(tidy(f"Error: {message}"), err=True)
+        click.echo(format_error(f"Error: {message}"), err=True)
         sys.exit(1)

@@ -8,8 +8,9 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from tfext import limits, wire
+from tfext import limits
 from tfext.catalog import BUILT_INS
+from tfext.protocol import wire
 
 F = TypeVar("F", bound=Callable[..., Any])
 

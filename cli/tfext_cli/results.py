@@ -3,8 +3,8 @@
 import contextlib
 import shutil
 
-from tfext import wire
-from tfext.errors import listing, printable, shorten
+from tfext.errors import join_names, printable, shorten
+from tfext.protocol import wire
 from tfext_cli import terminal
 
 _WIDEST_CELL = 64
@@ -33,7 +33,7 @@ def show(result: dict[str, str]) -> None:
             hidden.append(name)
     terminal.table(["key", *columns], zip(records, *columns.values(), strict=True))
     if hidden:
-        terminal.say(f"\nNo room for {listing(hidden)}. Use -q value_field=NAME, or pipe the output.")
+        terminal.say(f"\nNo room for {join_names(hidden)}. Use -q value_field=NAME, or pipe the output.")
 
 
 def _record(text: str) -> dict[str, object] | None:

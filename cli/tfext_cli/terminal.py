@@ -53,7 +53,7 @@ def size(count: int) -> str:
 
 
 def coverage(manifest: dict[str, Any]) -> str:
-    from tfext_build.launcher.elsewhere import covered_platforms
+    from tfext_build.launcher.find_python import covered_platforms
 
     own = "with its own " if "runtimes" in manifest else ""
     return f"{covered_platforms(manifest)}; {own}Python {', '.join(manifest['pythons'])}"

@@ -4,17 +4,17 @@ from tfext.errors import SourceError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tfext.definition import source
-    from tfext.forward import ssh_forward
-    from tfext.models import Query, Record
+    from tfext.authoring.definition import source
+    from tfext.authoring.models import Query, Record
+    from tfext.ssh.forward import ssh_forward
 
 __all__ = ["Query", "Record", "SourceError", "source", "ssh_forward"]
 
 _HOMES = {
-    "Query": "tfext.models",
-    "Record": "tfext.models",
-    "source": "tfext.definition",
-    "ssh_forward": "tfext.forward",
+    "Query": "tfext.authoring.models",
+    "Record": "tfext.authoring.models",
+    "source": "tfext.authoring.definition",
+    "ssh_forward": "tfext.ssh.forward",
 }
 
 

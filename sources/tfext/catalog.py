@@ -32,7 +32,7 @@ _IMPORT_ID_LOOK_UPS = (
 
 
 def _aws(module: str, *services: str) -> BuiltIn:
-    return BuiltIn(f"tfext.aws.{module}", (BOTO3,), services)
+    return BuiltIn(f"tfext.aws.sources.{module}", (BOTO3,), services)
 
 
 BUILT_INS = {
@@ -42,9 +42,9 @@ BUILT_INS = {
     "aws-kms-keys": _aws("kms", "kms"),
     "aws-target-groups": _aws("target_groups", "elbv2"),
     "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", *_IMPORT_ID_LOOK_UPS),
-    "aws-list": _aws("anything"),
+    "aws-list": BuiltIn("tfext.aws.list_operation.listing", (BOTO3,)),
     **{
-        f"fly-{name}": BuiltIn(f"tfext.fly.{name}", (CERTIFI,))
+        f"fly-{name}": BuiltIn(f"tfext.fly.sources.{name}", (CERTIFI,))
         for name in (
             "apps",
             "machines",
@@ -56,5 +56,5 @@ BUILT_INS = {
             "user",
         )
     },
-    "kubernetes-objects": BuiltIn("tfext.kubernetes.objects", ("lightkube>=1.0.2,<2", "jmespath>=1")),
+    "kubernetes-objects": BuiltIn("tfext.kubernetes.sources.objects", ("lightkube>=1.0.2,<2", "jmespath>=1")),
 }

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from tfext.redaction import keep_secret as keep_secret
-from tfext.redaction import redact as redact
+from tfext.redaction import redact
 
 MAX_LINES = 10
 _MAX_LINE_LENGTH = 600
@@ -53,7 +52,7 @@ def quote(text: object) -> str:
     return '"' + printable(shorten(redact(str(text)), 160)) + '"'
 
 
-def tidy(message: str) -> str:
+def format_error(message: str) -> str:
     """At most ten printable lines with no secret."""
     lines = [line.rstrip().expandtabs(4) for line in redact(message).split("\n") if line.strip()]
     if len(lines) > MAX_LINES:
@@ -70,9 +69,9 @@ def suggest(wrong: str, names: Iterable[str]) -> str:
         return f"Did you mean {quote(by_folded[near[0]])}?"
     if not by_folded:
         return "There are none to choose from."
-    return f"Choose from: {listing(by_folded.values(), 16)}."
+    return f"Choose from: {join_names(by_folded.values(), 16)}."
 
 
-def listing(names: Iterable[str], most: int = 8) -> str:
+def join_names(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -9,13 +9,14 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from tfext import limits, wire
-from tfext.canonical import Refused, to_text
-from tfext.definition import Source
-from tfext.errors import SourceError, quote, tidy
-from tfext.failures import explain
-from tfext.protocol import evaluate
-from tfext.unread_failures import failing_on_unread
+from tfext import limits
+from tfext.authoring.definition import Source
+from tfext.errors import SourceError, format_error, quote
+from tfext.protocol import wire
+from tfext.protocol.canonical import Refused, to_text
+from tfext.runtime.evaluate import evaluate
+from tfext.runtime.failures import explain
+from tfext.runtime.unread_failures import failing_on_unread
 
 __all__ = ["run"]
 
@@ -47,7 +48,7 @@ def run(source: Source[..., Any], /, **query: object) -> dict[str, str]:
     except _OutOfTime:
         raise limits.out_of_time(seconds, "timeout_seconds in the query") from None
     except (Exception, SystemExit) as error:
-        raise SourceError(tidy(explain(error))) from error
+        raise SourceError(format_error(explain(error))) from error
     return result
 
 

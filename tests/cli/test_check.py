@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from rigs.archives import write
 from rigs.processes import failure_of, is_alive, succeeds, tfext, wait_until
 from rigs.terraform import Terraform
-from tfext import verdict
-from tfext_build import hcl
+from tfext.protocol import check_output
+from tfext_build.terraform import hcl
 
 OUTPUTS = [
     (b'{"n": 1}', '"n" is a number'),
@@ -44,7 +44,7 @@ OUTPUTS = [
 
 @pytest.mark.parametrize(("output", "cause"), OUTPUTS, ids=[cause for _, cause in OUTPUTS])
 def test_each_bad_output_is_explained(output, cause):
-    assert cause in "\n".join(verdict.problems(output))
+    assert cause in "\n".join(check_output.problems(output))
 
 
 def script(text, mode=0o755):
@@ -196,5 +196,5 @@ def test_verdicts_agree_with_the_real_provider(here):
         and sorted(read[f"n{number}"].items(), key=repr) == as_written(output)
         for number, output in enumerate(samples)
     }
-    assert {output: not verdict.problems(output) for output in samples} == unchanged
+    assert {output: not check_output.problems(output) for output in samples} == unchanged
     assert min(sum(unchanged.values()), len(rejected), len(read) - sum(unchanged.values())) > 20

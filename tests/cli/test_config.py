@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from rigs.processes import tfext
-from tfext_build.config import read_config
 from tfext_build.errors import BuildError
+from tfext_build.inputs.config import read_config
 
 ARCHIVE = '[[archive]]\noutput = "out/é.pyz"\nsources = ["a.py"]\n'
 

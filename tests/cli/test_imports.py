@@ -11,9 +11,9 @@ from rigs.processes import failure_of, succeeds, tfext
 from rigs.tagged import arn, list_as_tagged
 from rigs.terraform import Terraform
 from tfext.errors import TfextError
-from tfext_build import addresses
-from tfext_build.import_blocks import Style, choose, render
-from tfext_build.state import State, read_state
+from tfext_build.terraform import addresses
+from tfext_build.terraform.import_blocks import Style, plan_imports, render
+from tfext_build.terraform.state import State, read_state
 
 PROVIDER = """\
 provider "aws" {
@@ -115,11 +115,11 @@ def test_wrong_usage(arguments):
 )
 def test_names_are_valid_unique_and_independent_of_other_resources(names):
     resources, style = [resource(name, region=region) for name, region in names], Style(regions_in_names=True)
-    together = choose(resources, State(), style).by_address
+    together = plan_imports(resources, State(), style).by_address
     assert len(together) == len(resources)
     for address, one in together.items():
         assert re.fullmatch(r"aws_cloudwatch_log_group\.[A-Za-z_][\w-]*", address, re.ASCII)
-        assert list(choose([one], State(), style).by_address) == [address]
+        assert list(plan_imports([one], State(), style).by_address) == [address]
 
 
 def test_only_a_name_that_loses_something_gets_a_hash():
@@ -133,7 +133,7 @@ def test_only_a_name_that_loses_something_gets_a_hash():
 
 def test_no_region_leaves_the_ids_bare():
     style = Style(regions_in_ids=False)
-    assert 'id = "app"\n' in render(choose([resource("app")], State(), style), style)
+    assert 'id = "app"\n' in render(plan_imports([resource("app")], State(), style), style)
 
 
 @pytest.mark.parametrize(
@@ -168,11 +168,11 @@ def test_an_address_that_is_taken_is_an_error():
     style, address = Style(address_tag="at"), 'module.m["k"].aws_lb.x["a"]'
     first, second = (resource(name, "aws_lb", at=address) for name in "ab")
     with pytest.raises(TfextError, match="taken by .*log-group:a"):
-        choose([first, second], State(), style)
+        plan_imports([first, second], State(), style)
     instances = [{"index_key": "a", "attributes": {"arn": second["arn"]}}]
     state = read_state(state_of(("aws_lb", {}, {"module": 'module.m["k"]', "instances": instances})), "s")
     with pytest.raises(TfextError, match="taken by another resource in the state"):
-        choose([first], state, style)
+        plan_imports([first], state, style)
 
 
 APP = resource("app", "aws_lb")
@@ -198,7 +198,7 @@ def test_what_a_state_holds(block, held):
 
 def test_an_unmapped_arn_in_the_state_is_not_reported():
     state = read_state(state_of(("aws_glue_job", {"arn": APP["arn"]})).decode().encode("utf-16"), "s")
-    chosen = choose([resource("app", None), resource("new", None)], state, Style())
+    chosen = plan_imports([resource("app", None), resource("new", None)], state, Style())
     assert (chosen.held, chosen.unmapped) == (1, [resource("new", None)])
 
 

@@ -9,7 +9,7 @@ from rigs.archives import CLOUDFRONT, write
 from rigs.processes import TFEXT, failure_of, run, succeeds, tfext
 from rigs.terminal import Terminal
 from rigs.wheels import make_wheel
-from tfext import wire
+from tfext.protocol import wire
 
 ECHO = """
     from tfext import Query, source

@@ -7,7 +7,7 @@ from rigs.archives import HERE_ONLY
 from rigs.processes import run, succeeds
 from rigs.wheels import PROJECT
 from tfext.catalog import BUILT_INS
-from tfext_build.archive import read_manifest
+from tfext_build.archive.zipapp import read_manifest
 
 pytestmark = pytest.mark.slow
 

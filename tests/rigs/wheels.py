@@ -13,12 +13,15 @@ PROJECT = Path(__file__).resolve().parents[2]
 _FETCH = """
 import pathlib, re, sys, urllib.request
 from tfext.catalog import BUILT_INS, RUNTIME_REQUIREMENT
-from tfext_build import index, requirements, resolve, targets
+from tfext_build.packages import index
+from tfext_build.packages import requirements
+from tfext_build.packages import resolve
+from tfext_build import targets
 
 wanted = [RUNTIME_REQUIREMENT, *(r for source in BUILT_INS.values() for r in source.requirements)]
 everywhere = targets.make_targets(list(targets.PLATFORMS), targets.DEFAULT_PYTHONS, "2.17")
 pins = re.findall(r"(?m)^([\\w-]+)==(\\S+)", pathlib.Path(sys.argv[2]).read_text())
-for download in resolve.resolve(requirements.parse_needs(wanted), everywhere, index.Index(), pins)[1]:
+for download in resolve.resolve(requirements.parse_requirements(wanted), everywhere, index.Index(), pins)[1]:
     urllib.request.urlretrieve(download.url, pathlib.Path(sys.argv[1], download.file))
 """
 

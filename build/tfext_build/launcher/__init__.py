@@ -26,11 +26,11 @@ def read_manifest():
 def main():
     # type: () -> None
     archive, manifest = read_manifest()
-    target = fit.choose(manifest, fit.this_runner())
+    target = fit.choose_target(manifest, fit.this_runner())
     if target is None:
-        from . import elsewhere
+        from . import find_python
 
-        elsewhere.hand_over(archive, manifest)
+        find_python.hand_over(archive, manifest)
     else:
         from . import start
 

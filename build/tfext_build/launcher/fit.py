@@ -79,7 +79,7 @@ def obstacle(manifest, runner):
     return None
 
 
-def choose(manifest, runner):
+def choose_target(manifest, runner):
     # type: (dict[str, Any], dict[str, Any]) -> tuple[str, str] | None
     if obstacle(manifest, runner):
         return None

@@ -18,7 +18,7 @@ _SYSTEM_CERTIFICATES = (
 def start(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) -> None:
     os.environ.pop("TFEXT_HANDED_OVER", None)
     entry = activate(archive, manifest, target)
-    from tfext.entry import run_archive
+    from tfext.runtime.entry import run_archive
 
     run_archive(archive, manifest, entry)
 
@@ -37,9 +37,9 @@ def activate(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) 
         try:
             unpack.unpack(archive, manifest, target, entry)
         except unpack.NoLzma:
-            from . import elsewhere
+            from . import find_python
 
-            elsewhere.hand_over(archive, manifest)
+            find_python.hand_over(archive, manifest)
         except unpack.Damaged as error:
             _fail(archive, f"The file is damaged ({error}).\nBuild it again, and commit it as a binary file.")
 

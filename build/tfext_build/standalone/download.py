@@ -8,7 +8,7 @@ import urllib.request
 
 from tfext_build.errors import BuildError
 from tfext_build.files import cached_bytes, sha256
-from tfext_build.lock import Runtime
+from tfext_build.packages.lock import Runtime
 
 RELEASE = "20261215"
 MIRROR_VARIABLES = ("TFEXT_PYTHON_MIRROR", "UV_PYTHON_INSTALL_MIRROR")

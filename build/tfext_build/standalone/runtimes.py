@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from tfext.errors import listing, quote
-from tfext_build.audit import audit
+from tfext.errors import join_names, quote
+from tfext_build.contents.audit import audit
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, sha256, under
-from tfext_build.install import Report
-from tfext_build.lock import Runtime
-from tfext_build.settings import Settings
+from tfext_build.inputs.settings import Settings
+from tfext_build.packages.install import Report
+from tfext_build.packages.lock import Runtime
 from tfext_build.standalone import download, header
 from tfext_build.standalone.tarball import Tarball, pack, read_tarball
 from tfext_build.targets import Target, make_targets
@@ -27,10 +27,12 @@ def choose_runtimes(settings: Settings, locked: list[Runtime], report: Report) -
     make_targets(platforms, pythons, settings.glibc)  # for its errors
     if len(pythons) > 1:
         raise BuildError(
-            f"A standalone archive carries one Python, not {listing(pythons)}. Name one --python, or none."
+            f"A standalone archive carries one Python, not {join_names(pythons)}. Name one --python, or none."
         )
     if others := sorted(set(platforms) - download.TRIPLES.keys()):
-        raise BuildError(f"--standalone is for {listing(download.TRIPLES)}. Leave out --target {others[0]}.")
+        raise BuildError(
+            f"--standalone is for {join_names(download.TRIPLES)}. Leave out --target {others[0]}."
+        )
     if len(by_platform) < len(given):
         raise BuildError("Two --python-runtime files are for the same target. Keep one.")
     if unused := [tarball for tarball in given if tarball.platform not in platforms]:

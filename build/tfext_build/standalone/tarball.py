@@ -8,10 +8,10 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tfext_build.audit import identify
+from tfext_build.contents.audit import identify
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, digest
-from tfext_build.lock import Runtime
+from tfext_build.packages.lock import Runtime
 
 _UNUSED = re.compile(
     r"(.*/)?(test|tests|idle_test|__pycache__)/.*|(idlelib|tkinter|turtledemo|ensurepip|venv|lib2to3|curses|pydoc_data"

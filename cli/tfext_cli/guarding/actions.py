@@ -19,7 +19,7 @@ from tfext_cli.guarding.keeper import Pipes, Plan, start_keeper
 from tfext_cli.guarding.outcome import describe_end, ended_by_itself, exit_status
 from tfext_cli.guarding.snapshots import Snapshots
 from tfext_cli.guarding.states import room_to_save, state_files
-from tfext_cli.wrapping import require_program
+from tfext_cli.processes.wrapping import require_program
 
 _BUSY = "Another guard is running in this folder. Follow it with tfext guard --attach"
 

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 
-from tfext.processes import parents
+from tfext.runtime.processes import parents
 
 _TERRAFORM = re.compile(r"(terraform|tofu)(-bin|[_-]?v?[\d.]+)?( \(deleted\))?")
 _WRAPPER_SECONDS = 0.5  # for a wrapper to end by itself once Terraform has

@@ -12,14 +12,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from tfext.processes import kill_tree
+from tfext.runtime.processes import kill_tree
 from tfext_cli.guarding.folder import GuardFolder, Run
 from tfext_cli.guarding.interrupts import Interrupts
 from tfext_cli.guarding.invocation import Invocation
 from tfext_cli.guarding.recorder import Recorder
 from tfext_cli.guarding.snapshots import Snapshots
 from tfext_cli.guarding.states import room_to_save, state_files
-from tfext_cli.wrapping import GUARDED, Witness, shell_status
+from tfext_cli.processes.wrapping import GUARDED, GroupSignalProbe, shell_status
 
 _TICK_SECONDS = 0.1
 _KILL_SECONDS = 5  # after the second interrupt
@@ -80,7 +80,7 @@ class _Keeper:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda received, _: self._signals.append(received))
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        self._witness = Witness()
+        self._witness = GroupSignalProbe()
         self._snapshots = Snapshots(plan.folder)
         self._recorder = Recorder(plan.folder, plan.run, pipes.overflow)
 

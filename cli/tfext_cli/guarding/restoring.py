@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tfext.errors import TfextError, listing
+from tfext.errors import TfextError, join_names
 from tfext_cli.guarding.folder import write_private
 from tfext_cli.guarding.snapshots import Snapshots
 from tfext_cli.guarding.states import read_if_present, state_version
@@ -61,7 +61,7 @@ def warning_lines(snapshots: Snapshots, losses: list[Loss]) -> list[str]:
             f"If that is not intended, stop the run, and put the state back{where} with: tfext guard --restore {name}",
         ]
     if more := [loss.state for loss in losses[4:]]:
-        lines.append(f"Also missing or replaced: {listing(more, 4)}.")
+        lines.append(f"Also missing or replaced: {join_names(more, 4)}.")
     return lines
 
 
@@ -79,7 +79,7 @@ def choose_snapshot(snapshots: Snapshots, named: Path | None) -> Path:
     if len(wanted) == 1:
         return wanted.popitem()[1]
     problem = (
-        f"Several states need restoring: {listing(wanted, 4)}."
+        f"Several states need restoring: {join_names(wanted, 4)}."
         if wanted
         else "The state parses, so it was left alone."
     )

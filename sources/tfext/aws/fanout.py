@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from tfext.aws.accounts import Account, find_accounts
-from tfext.aws.failures import explained, explained_configuration
-from tfext.aws.parallel import in_parallel
+from tfext.aws.client.accounts import Account, find_accounts
+from tfext.aws.client.failures import explained, explained_configuration
+from tfext.aws.client.regions import choose_regions, enabled_regions
+from tfext.aws.client.session import Session
+from tfext.aws.client.sharing import SharedClients
 from tfext.aws.query import AwsQuery
-from tfext.aws.regions import choose_regions, enabled_regions
 from tfext.aws.scope import Scope
-from tfext.aws.session import Session
-from tfext.aws.sharing import SharedClients
+from tfext.listing.parallel import in_parallel
 
 R = TypeVar("R")
 

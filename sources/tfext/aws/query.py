@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
+from tfext.authoring.models import NotEmpty, Query, matching
 from tfext.errors import SourceError
-from tfext.models import NotEmpty, Query, matching
 
 AccountId = Annotated[str, matching(r"\d{12}", "an account ID of twelve digits, in quotes")]
 RoleArn = Annotated[

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from tfext.aws.accounts import Account
-from tfext.aws.paging import all_pages
-from tfext.aws.session import Session
-from tfext.aws.sharing import SharedClients
+from tfext.aws.client.accounts import Account
+from tfext.aws.client.session import Session
+from tfext.aws.client.sharing import SharedClients
+from tfext.aws.paging.pages import all_pages
 
 
 class Scope:

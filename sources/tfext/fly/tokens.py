@@ -3,8 +3,9 @@
 import os
 import re
 
-from tfext.errors import SourceError, keep_secret
+from tfext.errors import SourceError
 from tfext.fly.macaroons import is_limited_to_apps
+from tfext.redaction import keep_secret
 
 _VARIABLES = ("FLY_ACCESS_TOKEN", "FLY_API_TOKEN")
 _MACAROONS = ("fm1r_", "fm1a_", "fm2_")

@@ -17,9 +17,10 @@ from email.message import Message
 from typing import Any
 from urllib.parse import urlsplit
 
-from tfext.errors import SourceError, debug, redact, shorten
+from tfext.errors import SourceError, debug, shorten
 from tfext.fly.tokens import authorization, token_variable
-from tfext.retrying import TRANSIENT_ATTEMPTS, patience, wait_to_retry
+from tfext.listing.retries import TRANSIENT_ATTEMPTS, socket_timeout, wait_to_retry
+from tfext.redaction import redact
 from tfext.version import VERSION
 
 _BURST = 3  # then one request a second, for each action
@@ -109,7 +110,7 @@ class Transport:
 
     def _once(self, request: urllib.request.Request) -> Reply:
         try:
-            response = self._opener.open(request, timeout=patience())
+            response = self._opener.open(request, timeout=socket_timeout())
         except urllib.error.HTTPError as error:
             response = error
         with response:

@@ -8,7 +8,8 @@ from typing import Any
 
 from lightkube.config.models import User
 
-from tfext.errors import SourceError, debugging, keep_secret, quote
+from tfext.errors import SourceError, debugging, quote
+from tfext.redaction import keep_secret
 
 
 def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> User:

@@ -8,8 +8,9 @@ import msgspec
 import yaml
 from lightkube import ConfigError, KubeConfig, SingleConfig
 
-from tfext.errors import SourceError, keep_secret, quote, suggest
-from tfext.kubernetes.query import ClusterQuery
+from tfext.errors import SourceError, quote, suggest
+from tfext.kubernetes.options import ClusterQuery
+from tfext.redaction import keep_secret
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _SECTIONS = ("context", "cluster", "user")
@@ -22,7 +23,7 @@ class Choice:
     user: dict[str, Any] = field(default_factory=dict)
 
 
-def choose(query: ClusterQuery) -> Choice:
+def choose_context(query: ClusterQuery) -> Choice:
     paths = _files(query)
     if not paths:
         return _in_cluster(query)

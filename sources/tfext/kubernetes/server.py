@@ -14,12 +14,13 @@ import msgspec
 from lightkube import SingleConfig
 from lightkube.config.client_adapter import ConnectionParams
 
-from tfext.errors import SourceError, debug, excerpt, keep_secret
+from tfext.errors import SourceError, debug, excerpt
+from tfext.http.proxies import checked_proxy
 from tfext.kubernetes.exec_plugin import run_plugin
-from tfext.kubernetes.kubeconfig import Choice, choose
-from tfext.kubernetes.query import ClusterQuery
-from tfext.proxies import checked_proxy
-from tfext.retrying import TRANSIENT_ATTEMPTS, patience, wait_to_retry
+from tfext.kubernetes.kubeconfig import Choice, choose_context
+from tfext.kubernetes.options import ClusterQuery
+from tfext.listing.retries import TRANSIENT_ATTEMPTS, socket_timeout, wait_to_retry
+from tfext.redaction import keep_secret
 
 _FIXES = {
     400: "Check label_selector and field_selector.",
@@ -83,12 +84,12 @@ class Server:
 
 @contextlib.contextmanager
 def connect(query: ClusterQuery) -> Iterator[Server]:
-    choice = choose(query)
+    choice = choose_context(query)
     try:
         real = httpx.URL(choice.config.cluster.server)
     except httpx.InvalidURL:
         raise SourceError("The cluster's server is not a valid URL. Correct it in the kubeconfig.") from None
-    settings = ConnectionParams(httpx.Timeout(patience(), connect=min(10, patience())))
+    settings = ConnectionParams(httpx.Timeout(socket_timeout(), connect=min(10, socket_timeout())))
     try:
         options = settings.httpx_params(_with_credentials(choice))
     except (OSError, ValueError) as error:
@@ -105,7 +106,7 @@ def connect(query: ClusterQuery) -> Iterator[Server]:
     options |= {"trust_env": False, "proxy": None if query.bastion else _proxy(choice, real)}
     with contextlib.ExitStack() as stack:
         if query.bastion:
-            from tfext.forward import ssh_forward
+            from tfext.ssh.forward import ssh_forward
 
             host = f"[{real.host}]" if ":" in real.host else real.raw_host.decode()
             target = f"{host}:{real.port or (443 if real.scheme == 'https' else 80)}"

@@ -1,0 +1,1 @@
+"""An archive as one file: writing it, reading it, and starting it once."""

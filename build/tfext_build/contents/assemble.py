@@ -1,0 +1,95 @@
+"""Everything that goes into an archive, with the manifest that describes it."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tfext.authoring.description import Description
+from tfext.catalog import BUILT_INS
+from tfext.errors import quote
+from tfext.version import VERSION
+from tfext_build import launcher
+from tfext_build.archive import zipapp
+from tfext_build.contents.layout import lay_out
+from tfext_build.contents.prune import Pruned
+from tfext_build.contents.trees import Trees
+from tfext_build.errors import BuildError
+from tfext_build.files import File, Tree, digest, under
+from tfext_build.inputs import scan
+from tfext_build.inputs.sources import Input
+from tfext_build.packages.lock import Lock
+from tfext_build.standalone.runtimes import embed
+from tfext_build.standalone.tarball import Tarball
+from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS
+
+Manifest = dict[str, Any]
+
+
+def assemble(
+    sources: list[dict[str, Any]],
+    trees: Trees,
+    lock: Lock,
+    services: set[str] | None,
+    xz: bool,
+    tarballs: list[Tarball],
+    bytecode: Tree,
+) -> tuple[Tree, Manifest]:
+    portable = lock.same_on_every_platform and not (trees.native or tarballs)
+    contents, platforms = lay_out(trees.by_target, trees.native, portable, xz and not tarballs)
+    packages, licences = _packages(lock, trees.pruned)
+    embedded, runtimes, pythons = embed(tarballs, trees.by_target)
+    contents |= zipapp.skeleton() | licences | embedded | bytecode
+
+    manifest: Manifest = {
+        "format": zipapp.FORMAT,
+        "tfext": VERSION,
+        "id": digest(contents),
+        "platforms": platforms,
+        "pythons": list(dict.fromkeys(target.python for target in trees.by_target)),
+        "buildable": {"platforms": list(PLATFORMS), "oldest_python": DEFAULT_PYTHONS[0]},
+        "sources": sources,
+        "aws_services": "all" if services is None else sorted(services),
+        "packages": [*packages, *pythons],
+        **({"runtimes": runtimes} if runtimes else {}),
+    }
+    contents[launcher.MANIFEST] = File(json.dumps(manifest, sort_keys=True, separators=(",", ":")).encode())
+    return contents, manifest
+
+
+def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, Any]]:
+    entries: dict[str, dict[str, Any]] = {}
+    for number, (source, descriptions) in enumerate(sources):
+        file = f"sources/{number}/{Path(source.location).name}" if source.is_file else None
+        for description in descriptions:
+            if description["name"] in entries:
+                raise BuildError(
+                    f"Two sources are named {quote(description['name'])}. Give one another name=."
+                )
+            module = None if file else BUILT_INS[description["name"]].module
+            entries[description["name"]] = {**description, "file": file, "module": module}
+            if source.is_script:
+                own = {path.partition("/")[0].removesuffix(".py") for path in source.files}
+                needed = set(scan.certain_imports(next(iter(source.modules.values())))) - own
+                entries[description["name"]] |= {"script": True, "imports": sorted(needed)}
+    return list(entries.values())
+
+
+def _packages(lock: Lock, pruned: dict[str, Pruned]) -> tuple[list[dict[str, Any]], Tree]:
+    shiv = {"name": "shiv", "version": metadata.version("shiv"), "license": "BSD-2-Clause"}
+    packages = {
+        "shiv": {**shiv, "license_files": ["licenses/shiv/LICENSE"], "changes": ["Only its bootstrap."]}
+    }
+    licences: Tree = {}
+    for wheel in lock.wheels:
+        label = f"{wheel.name}-{wheel.version}"
+        # Wheels of one version differ in the libraries that they bundle, so all their licences count.
+        licences = under(f"licenses/{label}/", pruned[wheel.file].licences) | licences
+        packages[label] = {
+            "name": wheel.name,
+            "version": wheel.version,
+            "license": pruned[wheel.file].licence_name,
+            "license_files": sorted(path for path in licences if path.startswith(f"licenses/{label}/")),
+            "changes": pruned[wheel.file].changes,
+        }
+    return [package for _, package in sorted(packages.items())], licences

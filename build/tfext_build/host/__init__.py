@@ -1,0 +1,1 @@
+"""Runs a source on this machine before it is in an archive."""

@@ -1,0 +1,1 @@
+"""What a build is asked for: its settings, and the sources with all that they import."""

@@ -1,0 +1,70 @@
+"""tfext.toml: one [[archive]] table for each archive."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from tfext.protocol.wire import decode_text
+from tfext_build import toml
+from tfext_build.errors import BuildError
+from tfext_build.inputs.settings import Settings
+from tfext_build.targets import DEFAULT_GLIBC
+
+NAME = "tfext.toml"
+FORMAT = 1
+
+
+class _Archive(toml.Table):
+    output: str = Field(min_length=1)
+    sources: list[str] = Field(min_length=1)
+    targets: list[str] = Field([], min_length=1)
+    pythons: list[str] = Field([], min_length=1)
+    requirements: list[str] = Field([], alias="with")
+    aws_services: list[str] = []
+    modules: bool = False
+    glibc: str = DEFAULT_GLIBC
+    wheels: str | None = None
+    compile: str | None = None
+    xz: bool = True
+    bytecode: list[str] = []
+    standalone: bool = False
+    python_runtimes: list[str] = []
+
+
+class _File(toml.Table):
+    format: int = FORMAT
+    archive: list[object] = Field(min_length=1)
+
+
+def find_config() -> Path | None:
+    """In this folder, or the nearest above it."""
+    levels = range(len(Path.cwd().parents) + 1)
+    return next((path for up in levels if (path := Path(*[".."] * up, NAME)).is_file()), None)
+
+
+def read_config(path: Path) -> list[Settings]:
+    try:
+        content = toml.parse(decode_text(path.read_bytes()), str(path))
+    except UnicodeDecodeError as error:
+        raise BuildError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+    if isinstance(content.get("format"), int) and content["format"] > FORMAT:
+        raise BuildError(f"{path} has format {content['format']}, which needs a newer tfext. Upgrade it.")
+    if isinstance(content.get("archive"), dict):
+        raise BuildError(f"{path}: write [[archive]], with two pairs of brackets.")
+    archives = [
+        _settings(toml.read_table(_Archive, table, f"{path}, archive {number}"), path.parent)
+        for number, table in enumerate(toml.read_table(_File, content, str(path)).archive, 1)
+    ]
+    outputs = [settings.output.resolve() for settings in archives]
+    if repeated := [settings.output for settings in archives if outputs.count(settings.output.resolve()) > 1]:
+        raise BuildError(f"{path}: two archives are written to {repeated[0]}. Give each its own output.")
+    return archives
+
+
+def _settings(archive: _Archive, folder: Path) -> Settings:
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in archive
+    }
+    paths = {name: folder / fields[name] for name in Settings.PATHS if fields[name] is not None}
+    return Settings(folder=folder, **fields | paths)

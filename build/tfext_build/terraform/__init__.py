@@ -1,0 +1,1 @@
+"""Writes HCL: typed modules, snippets and import blocks."""

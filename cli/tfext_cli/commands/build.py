@@ -1,0 +1,126 @@
+"""tfext build"""
+
+import dataclasses
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tfext_cli import terminal
+from tfext_cli.options import complete_source, dependency_options
+
+if TYPE_CHECKING:
+    from tfext_build.inputs.settings import Settings
+
+
+@click.command("build")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...", shell_complete=complete_source)
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.pyz", help="The archive to write."
+)
+@click.option(
+    "--target", "targets", multiple=True, metavar="PLATFORM", help="Default: linux-x86_64 and macos-arm64."
+)
+@click.option("--python", "pythons", multiple=True, metavar="VERSION", help="Default: 3.10 to 3.15.")
+@dependency_options
+@click.option(
+    "--aws-service", "aws_services", multiple=True, metavar="NAME", help="An AWS service to keep, or all."
+)
+@click.option(
+    "--modules", is_flag=True, help="Also write a typed Terraform module for each source, beside FILE."
+)
+@click.option(
+    "--bytecode",
+    multiple=True,
+    metavar="VERSION",
+    help="Ship bytecode for this Python, for a faster first start.",
+)
+@click.option("--standalone", is_flag=True, help="Carry a Python too, for Linux runners that have none.")
+@click.option(
+    "--python-runtime",
+    "python_runtimes",
+    multiple=True,
+    metavar="FILE",
+    help="With --standalone: carry this tarball's Python.",
+)
+@click.option("--glibc", metavar="VERSION", help="The oldest glibc on Linux runners. Default: 2.17.")
+@click.option(
+    "--compile",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Compile dependencies that have no wheel, and keep their wheels here.",
+)
+@click.option("--no-xz", "no_xz", is_flag=True, help="Larger, but starts on a Python without lzma.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the archive is out of date.")
+def command(sources: tuple[str, ...], check: bool, upgrade: bool, no_xz: bool, **flags: Any) -> None:
+    """Build sources into one archive.
+
+    A SOURCE is a built-in's name or a .py file. With none, builds every archive in tfext.toml.
+    """
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value} | (
+        {"xz": False} if no_xz else {}
+    )
+    if check and upgrade:
+        raise click.UsageError("--check writes nothing, so it cannot --upgrade.")
+    archives = _archives(sources, given)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    if check:
+        sys.exit(max([_check(settings) for settings in archives]))
+    for settings in archives:
+        _build(settings, upgrade)
+
+
+def _archives(sources: tuple[str, ...], given: dict[str, Any]) -> "list[Settings]":
+    from tfext_build.inputs.config import find_config, read_config
+    from tfext_build.inputs.settings import Settings
+
+    if sources and "output" in given:
+        archives = [Settings(sources=sources, **given)]
+    elif sources or "output" in given or not (config := find_config()):
+        raise click.UsageError("Give both SOURCE... and -o FILE.pyz, or neither and write a tfext.toml.")
+    elif given.keys() - {"wheels", "compile"}:
+        raise click.UsageError(f"Put that flag in {config}, so that every build of its archives has it.")
+    else:  # where wheels come from is this machine's business
+        archives = [dataclasses.replace(settings, **given) for settings in read_config(config)]
+    if folder := os.environ.get("TFEXT_COMPILE"):  # Dockerfile.build sets it
+        archives = [dataclasses.replace(s, compile=s.compile or s.folder / folder) for s in archives]
+    return archives
+
+
+def _build(settings: "Settings", upgrade: bool) -> None:
+    from tfext_build import steps
+    from tfext_build.terraform import hcl
+
+    with terminal.progress() as report:
+        built = steps.build(settings, report, upgrade)
+    manifest = built.manifest
+    terminal.say(f"Built {settings.output} ({terminal.size(settings.output.stat().st_size)})")
+    terminal.say(f"Runs on {terminal.coverage(manifest)}")
+    for note in built.notes:
+        terminal.say(note)
+    modules = " and the modules beside it" if settings.modules else ""
+    terminal.say(
+        f"Commit it with {settings.lock_path.name}{modules}, and paste this into your configuration:"
+    )
+    for source in manifest["sources"]:
+        if settings.modules:
+            snippet = hcl.module_snippet(settings.output, source)
+        else:
+            snippet = hcl.snippet(settings.output, source, settings.standalone)
+        terminal.say("\n" + snippet.rstrip())
+
+
+def _check(settings: "Settings") -> int:
+    from tfext_build import steps
+
+    with terminal.progress() as report:
+        reasons = steps.check(settings, report)
+    if reasons:
+        terminal.say(f"{settings.output} is out of date: {'; '.join(reasons)}.", err=True)
+        terminal.say("Run the same command without --check, and commit what it writes.", err=True)
+        return 1
+    terminal.say(f"{settings.output} is up to date.")
+    return 0

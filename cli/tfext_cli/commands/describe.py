@@ -1,0 +1,84 @@
+"""tfext describe"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tfext_cli import terminal
+from tfext_cli.options import complete_source, dependency_options
+
+
+@click.command("describe")
+@click.argument("source", shell_complete=complete_source)
+@click.argument("name", required=False)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@dependency_options
+def command(source: str, name: str | None, as_json: bool, **dependencies: Any) -> None:
+    """Show a source's fields, record and IAM policy.
+
+    SOURCE may be an archive too. NAME picks one of several sources in it.
+    """
+    from tfext.runtime.loading import choose_source
+
+    found = {description["name"]: description for description in _descriptions(source, dependencies)}
+    chosen = found[choose_source(list(found), name)]
+    if as_json:
+        click.echo(json.dumps({**chosen, "iam_policy": iam_policy(chosen)}, indent=2))
+        return
+    terminal.say(f"{chosen['name']}\n\n{chosen['description']}".rstrip() + "\n")
+    if chosen.get("script"):
+        terminal.say("A plain script, which declares no fields.")
+        return
+    terminal.table(["Query field", "Type", "Default", "Meaning"], map(query_row, chosen["query"]))
+    if fields := chosen["returns"].get("fields"):
+        terminal.say()
+        terminal.table(
+            ["Record field", "Type", "Meaning"], (record_row(field, chosen["key"]) for field in fields)
+        )
+    if policy := iam_policy(chosen):
+        terminal.say(f"\nIAM policy for each account that it reads:\n{json.dumps(policy, indent=2)}")
+
+
+def _descriptions(source: str, dependencies: dict[str, Any]) -> list[Any]:
+    from tfext_build.archive import zipapp
+    from tfext_build.host import commands
+    from tfext_build.inputs.sources import read_input
+
+    if zipapp.is_archive(source):
+        return list(zipapp.read_manifest(Path(source))["sources"])
+    found = read_input(source)
+    with terminal.progress() as report:
+        return commands.descriptions(found, lambda: commands.environment_for(found, report, **dependencies))
+
+
+def iam_policy(source: Any) -> dict[str, object] | None:
+    statement = {"Effect": "Allow", "Action": sorted(set(source["permissions"])), "Resource": "*"}
+    return {"Version": "2012-10-17", "Statement": [statement]} if source["permissions"] else None
+
+
+def type_name(shape: Any) -> str:
+    if "of" in shape:
+        return f"{shape['kind']}({type_name(shape['of'])})"
+    if "fields" in shape:
+        return "{" + ", ".join(field["name"] for field in shape["fields"]) + "}"
+    return str(shape["kind"])
+
+
+def query_row(field: Any) -> tuple[str, str, str, str]:
+    choices = field["shape"].get("of", field["shape"]).get("choices")
+    meaning = " ".join(field["description"].split()) + (f" Choices: {', '.join(choices)}." if choices else "")
+    default = (
+        "required"
+        if field["required"]
+        else ""
+        if field["default"] in (None, "[]", "{}")
+        else field["default"]
+    )
+    return field["name"], type_name(field["shape"]), default, meaning.strip()
+
+
+def record_row(field: Any, key: str | None) -> tuple[str, str, str]:
+    meaning = ("The default key. " if field["name"] == key else "") + " ".join(field["description"].split())
+    return field["name"], type_name(field["shape"]), meaning.strip()

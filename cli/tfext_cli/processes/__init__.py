@@ -1,0 +1,1 @@
+"""Starts and watches other people's programs, for check, tunnel and guard."""

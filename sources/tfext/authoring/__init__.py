@@ -1,0 +1,1 @@
+"""What authors write with: `@source`, Struct and the pydantic models, and what is read from them."""

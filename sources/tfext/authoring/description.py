@@ -1,0 +1,49 @@
+"""A source as plain data, for manifests, help, docs and Terraform modules."""
+
+import inspect
+from typing import Any, TypedDict
+
+from tfext import limits
+from tfext.authoring.definition import Source
+from tfext.protocol.query import query_names
+from tfext.protocol.shapes import Field, Shape, fields_of_model, shape_of
+
+
+class Description(TypedDict):
+    name: str
+    description: str
+    key: str | None  # set for enumerators
+    yields_pairs: bool
+    permissions: list[str]
+    query: list[Field]
+    returns: Shape  # one record of an enumerator, else the whole result
+
+
+def describe(source: Source[..., Any]) -> Description:
+    model = source.query_type
+    by_name = {field["name"]: field for field in fields_of_model(model)}
+    query: list[Field] = []
+    for name, attribute in query_names(model).items():
+        if field := by_name.get(model.model_fields[attribute].serialization_alias or attribute):
+            query.append({**field, "name": name})
+    # A source's own fields come before those that it inherits.
+    inherited = {name for base in model.__bases__ for name in getattr(base, "model_fields", ())}
+    query.sort(key=lambda field: field["name"] in inherited)
+    if source.key is not None and not source.yields_pairs:
+        query.append(_shared("key_field", {"kind": "string"}, source.key, "The record field to use as key."))
+        query.append(_shared("value_field", {"kind": "string"}, None, "One field to return, not the record."))
+    timeout = f"{limits.DEFAULT_TIMEOUT:g}"
+    query.append(_shared("timeout_seconds", {"kind": "number"}, timeout, "Deadline for the whole run."))
+    return {
+        "name": source.name,
+        "description": inspect.cleandoc(source.function.__doc__ or ""),
+        "key": source.key,
+        "yields_pairs": source.yields_pairs,
+        "permissions": source.permissions,
+        "query": query,
+        "returns": shape_of(source.returns),
+    }
+
+
+def _shared(name: str, shape: Shape, default: str | None, description: str) -> Field:
+    return {"name": name, "shape": shape, "required": False, "default": default, "description": description}

@@ -1,0 +1,1 @@
+"""What an ARN names, and the Terraform type and import id for it."""

@@ -1,0 +1,1 @@
+"""Runs any list operation, after checking it against botocore's model."""

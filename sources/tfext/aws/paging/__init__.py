@@ -1,0 +1,1 @@
+"""Reads an AWS listing to its end: its tokens, its caps, and the defaults that narrow it."""

@@ -1,0 +1,115 @@
+"""What Terraform runs, once the launcher has put the right packages on the path."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+
+from tfext import limits
+from tfext.errors import SourceError, TfextError, format_error
+from tfext.protocol import wire
+from tfext.runtime import worker
+from tfext.runtime.loading import choose_source, load_sources
+from tfext.runtime.supervisor import WORKER_VARIABLE, supervise, write_all
+from tfext.runtime.unread_failures import failing_on_unread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
+    """`entry` is the folder that the archive was unpacked into."""
+    sources = {source["name"]: source for source in manifest["sources"]}
+    arguments = sys.argv[1:]
+
+    first, on_terminal = manifest["sources"][0], os.isatty(0)
+
+    def show_help(names: list[str]) -> None:
+        from tfext.runtime.usage import usage
+
+        write_all(
+            1,
+            usage(
+                os.path.basename(archive), [sources[name] for name in names], "runtimes" in manifest
+            ).encode(),
+        )
+
+    def run_script() -> None:
+        if on_terminal and not arguments:
+            return show_help(list(sources))
+        if on_terminal:  # the arguments may be the script's own --help; give it an empty query to read
+            read_end, write_end = os.pipe()
+            os.write(write_end, b"{}")
+            os.close(write_end)
+            os.dup2(read_end, 0)
+        return serve_script(locate(first, entry), arguments)
+
+    def run_source() -> None:
+        names = [word for word in arguments if word not in ("-h", "--help")]
+        if len(names) > 1:
+            raise SourceError("The only argument is the source's name. Put everything else in query.")
+        if on_terminal or names != arguments:
+            return show_help([choose_source(list(sources), names[0])] if names else list(sources))
+        name = choose_source(list(sources), names[0] if names else None)
+        return finish(name, lambda: serve(locate(sources[name], entry), name))
+
+    finish(os.path.basename(archive), run_script if first.get("script") else run_source)
+
+
+def locate(source: "dict[str, Any]", entry: str) -> str:
+    return os.path.join(entry, source["file"]) if source["file"] else str(source["module"])
+
+
+def serve(location: str, name: str | None) -> None:
+    """Answer the query on stdin with the source `name` of a file or module."""
+    data = sys.stdin.buffer.read(limits.QUERY_BYTES + 1) if sys.stdin else b""
+    query = wire.read_query(data)
+    seconds = limits.parse_timeout(query.get("timeout_seconds"), 'Query field "timeout_seconds"')
+    limits.set_deadline(seconds)
+
+    def work() -> None:
+        worker.work(lambda: run_here(location, name, query), authored=location.endswith(".py"))
+
+    if os.environ.pop(WORKER_VARIABLE, None):
+        work()
+    _emit(worker.outcome(supervise(work, data, seconds, "timeout_seconds in the query")))
+    write_all(1, b"\n")
+
+
+def serve_script(path: str, arguments: list[str]) -> None:
+    from tfext.runtime.script import answer
+
+    _emit(answer(path, arguments))
+
+
+def _emit(result: bytearray | memoryview) -> None:
+    if os.isatty(1):  # JSON lets some control characters through
+        write_all(1, json.dumps(json.loads(bytes(result))).encode())
+    else:
+        write_all(1, result)
+
+
+def run_here(location: str, name: str | None, query: Mapping[str, str]) -> bytes:
+    with failing_on_unread():
+        sources = load_sources(location)
+        from tfext.runtime.evaluate import evaluate
+
+        return evaluate(sources[choose_source(list(sources), name)], query)
+
+
+def finish(label: str, action: Callable[[], None]) -> None:
+    """The boundary: exits 0 after `action`, or 1 with one short message."""
+    try:
+        try:
+            action()
+        except KeyboardInterrupt:
+            raise SourceError("Interrupted.") from None
+        except (BlockingIOError, MemoryError):
+            raise limits.out_of_resources() from None
+        except OSError as error:
+            raise SourceError(f"Cannot run here: {error}") from None
+    except TfextError as error:
+        write_all(2, (format_error(f"{label}: {error}") + "\n").encode())
+        os._exit(1)
+    os._exit(0)

@@ -1,0 +1,47 @@
+"""One run of a source: Terraform's query in, the bytes of its result out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tfext import limits
+from tfext.authoring.definition import Source
+from tfext.errors import SourceError, suggest
+from tfext.protocol import results, wire
+from tfext.protocol.canonical import to_json, to_text
+from tfext.protocol.query import parse_query
+from tfext.protocol.shapes import shape_of
+
+
+def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
+    has_records = source.key is not None and not source.yields_pairs
+    shared = ["timeout_seconds", *(["key_field", "value_field"] if has_records else ["tfext_values"])]
+    query = parse_query(source.query_type, given, shared)
+    arguments = [query] if source.parameters else []
+    # Generated modules ask for JSON, or they could not tell the text "1" from the number.
+    encode = to_json if given.get("tfext_values") == "json" else to_text
+    if source.key is None:
+        result = results.collect(results.whole_pairs(source(*arguments)), "Rename one of them.", encode)
+    elif source.yields_pairs:
+        result = results.collect(source(*arguments), "Set key_field to something that is unique.", encode)
+    else:
+        key_field, value_field = given.get("key_field") or source.key, given.get("value_field") or None
+        _check_fields(source, key_field, value_field)
+        pairs = results.record_pairs(source(*arguments), key_field, value_field)
+        result = results.collect(pairs, "Set key_field to a field that is unique, or filter the records.")
+    encoded = wire.encode(result)
+    if len(encoded) > limits.RESULT_BYTES:
+        raise limits.result_too_large()
+    return encoded
+
+
+def _check_fields(source: Source[..., Any], key_field: str, value_field: str | None) -> None:
+    """Before any work, and even if there turn out to be no records."""
+    shapes = {field["name"]: field["shape"] for field in shape_of(source.record_type).get("fields", [])}
+    if not shapes:
+        return
+    key_setting = "The key in @source" if key_field == source.key else 'Query field "key_field"'
+    for setting, name in ((key_setting, key_field), ('Query field "value_field"', value_field)):
+        if name is not None and name not in shapes:
+            raise SourceError(f"{setting} names no field of the record. {suggest(name, shapes)}")
+    if shapes[key_field]["kind"] in ("list", "map", "object"):
+        raise SourceError(f"{key_setting} names a collection. Choose a field that holds text or a number.")

@@ -1,0 +1,83 @@
+"""Any exception as a short message."""
+
+import os
+import sys
+
+from tfext.errors import TfextError, debugging, quote
+from tfext.redaction import redact
+
+
+def explain(error: BaseException) -> str:
+    if debugging():
+        import traceback
+
+        sys.stderr.write(redact("".join(traceback.format_exception(error))))
+    if isinstance(error, TfextError):
+        return str(error) or "The source failed without saying why."
+    if isinstance(error, SystemExit):
+        said = f"{error.code}\n" if isinstance(error.code, str) else ""
+        return (
+            f"{said}The source called sys.exit(){_place(error)} before it had returned everything.\n"
+            "Return the result, or raise tfext.SourceError to fail."
+        )
+    return f"{_summary(error)}\nRaised{_place(error)}. {_fix(error)}"
+
+
+def _summary(error: BaseException) -> str:
+    name = type(error).__name__
+    if name == "ValidationError" and type(error).__module__.startswith("pydantic"):
+        from tfext.protocol.query import without_input
+
+        return "\n".join(
+            f"{getattr(error, 'title', '')} field {quote('.'.join(map(str, problem['loc'])))}: "
+            f"{without_input(problem)}."
+            for problem in error.errors()  # type: ignore[attr-defined]
+        )
+    if service := missing_aws_service(error):
+        return f"There is no model of the AWS service {quote(service)} here."
+    if inner := getattr(error, "exceptions", None):  # an exception group says nothing by itself
+        return _summary(inner[0])
+    return f"{name}: {error}".removesuffix(": ")
+
+
+def _fix(error: BaseException) -> str:
+    if service := missing_aws_service(error):
+        return f"Check its spelling, and build the archive with --aws-service {service}"
+    if isinstance(error, ModuleNotFoundError):
+        return "Add its package to the script's dependencies, or build with --with PACKAGE."
+    if isinstance(error, MemoryError) or "can't start new thread" in str(error):
+        return "Use fewer threads at once (for AWS, lower concurrency), or raise this runner's limits."
+    return "TFEXT_DEBUG=1 shows the traceback."
+
+
+def missing_aws_service(error: BaseException) -> str | None:
+    """By name, since the protocol must not import boto3."""
+    if type(error).__name__ == "UnknownServiceError":
+        return str(getattr(error, "kwargs", {}).get("service_name"))
+    if type(error).__name__ == "ResourceNotExistsError":
+        return str(error).split("'")[1]
+    return None
+
+
+def _place(error: BaseException) -> str:
+    """The innermost line of the author's code, or failing that of any code."""
+    libraries = (
+        os.path.dirname(os.__file__),
+        os.path.dirname(os.path.dirname(os.path.dirname(__file__))),
+        "<",
+    )
+    places = []
+    # Python re-raises a generator's StopIteration in its caller.
+    trace = (error.__cause__ if isinstance(error.__cause__, StopIteration) else error).__traceback__
+    while trace:
+        places.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
+        trace = trace.tb_next
+    own = [
+        place for place in places if not place[0].startswith(libraries) and "site-packages" not in place[0]
+    ]
+    if isinstance(error, SyntaxError) and error.filename:
+        own = [(error.filename, error.lineno or 1)]
+    if not places:
+        return ""
+    path, line = (own or places)[-1]
+    return f" at {os.path.basename(path)}:{line}"

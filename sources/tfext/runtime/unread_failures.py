@@ -1,0 +1,216 @@
+"""Notices work that failed in a thread, a future, a task or a process, and whose failure nobody read.
+
+Python at most prints such an exception, and the result would lack that worker's keys.
+"""
+
+import contextlib
+import functools
+import gc
+import sys
+import threading
+from collections.abc import Callable, Iterator
+
+from tfext.errors import SourceError
+from tfext.runtime.failures import explain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_READ = "_tfext_read"  # set on a worker once the author has seen its outcome, or has given it up
+_failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
+_processes: "list[Any]" = []
+_watched: set[str] = set()
+
+
+@contextlib.contextmanager
+def failing_on_unread() -> Iterator[None]:
+    """Raises SourceError at the end of the block, if a worker in it failed unnoticed."""
+    hooks = threading.excepthook, sys.unraisablehook
+    watch()
+    try:
+        yield
+        failure = first_unread()
+    finally:
+        threading.excepthook, sys.unraisablehook = hooks
+        _failed.clear()
+        _processes.clear()
+    if failure:
+        raise SourceError(failure)
+
+
+def watch(*, threads_may_exit: bool = False) -> None:
+    """Starts to record failures. With `threads_may_exit`, sys.exit(0) in a thread is none."""
+    _watch_threads(threads_may_exit)
+    if "asyncio" in sys.modules:  # failures of earlier runs in this process are not this run's
+        _collect_tasks()
+    _failed.clear()
+    if _WatchOnImport not in sys.meta_path:
+        sys.meta_path.insert(0, _WatchOnImport)
+    for name in _WATCHERS.keys() & sys.modules.keys():
+        _watch_module(sys.modules[name])
+
+
+def first_unread() -> str | None:
+    """The message for the first failure that nobody has read."""
+    if "asyncio" in sys.modules:
+        _collect_tasks()
+    for worker, kind, error in _failed:
+        if not getattr(worker, _READ, False):
+            return (
+                f"{explain(error)}\nThis ended {kind}, and nothing read it, so the result could be incomplete.\n"
+                "Read each worker's result, or catch the exception in the worker."
+            )
+    for process in _processes:
+        if not getattr(process, _READ, False) and (status := process.exitcode):
+            return (
+                f"The process {process.name} ended with status {status}, and nothing read it, so the result could "
+                "be incomplete.\nCheck its exitcode. TFEXT_DEBUG=1 shows its traceback."
+            )
+    return None
+
+
+def _watch_threads(may_exit: bool) -> None:
+    def thread_ended(ended: "Any") -> None:
+        if not (may_exit and isinstance(ended.exc_value, SystemExit) and not ended.exc_value.code):
+            _failed.append((None, "a thread", ended.exc_value or ended.exc_type()))
+
+    def unraisable(ended: "Any", usual: "Any" = sys.unraisablehook) -> None:
+        (thread_ended if "in thread started by" in (ended.err_msg or "") else usual)(ended)
+
+    threading.excepthook, sys.unraisablehook = thread_ended, unraisable
+
+
+def _before(owner: "Any", name: str, action: Callable[..., object]) -> None:
+    """Makes a method call `action` first, with the same arguments."""
+    method = getattr(owner, name)
+
+    @functools.wraps(method)
+    def watched(*arguments: object, **keywords: object) -> object:
+        action(*arguments, **keywords)
+        return method(*arguments, **keywords)
+
+    setattr(owner, name, watched)
+
+
+def _mark_read(worker: object, *_: object, **__: object) -> None:
+    setattr(worker, _READ, True)
+
+
+def _watch_futures(module: "Any") -> None:
+    future = module.Future
+
+    def reading(method: Callable[..., object]) -> Callable[..., object]:
+        @functools.wraps(method)
+        def read(self: "Any", timeout: float | None = None) -> object:
+            # wait() looks at exceptions without showing them, and a call that times out has seen nothing.
+            is_wait = sys._getframe(1).f_globals is vars(module) and method.__name__ == "exception"
+            try:
+                return method(self, timeout)
+            finally:
+                if self.done() and not is_wait:
+                    _mark_read(self)
+
+        return read
+
+    def cancelled(self: object) -> None:
+        # map() cancels the rest when one of its exceptions reaches the author, but also when it is dropped.
+        if not isinstance(sys.exc_info()[1], GeneratorExit):
+            _mark_read(self)
+
+    future.result, future.exception = reading(future.result), reading(future.exception)
+    _before(future, "cancel", cancelled)
+    _before(future, "set_exception", lambda self, exception: _failed.append((self, "a future", exception)))
+
+
+def _watch_pools(module: "Any") -> None:
+    def finished(self: object, _: int, outcome: "tuple[bool, Any]") -> None:
+        if not outcome[0] and not getattr(self, "_error_callback", None):
+            _failed.append((self, "a pool's job", outcome[1]))
+
+    def reading(method: Callable[..., object]) -> Callable[..., object]:
+        @functools.wraps(method)
+        def read(self: object, timeout: float | None = None) -> object:
+            try:
+                return method(self, timeout)
+            except BaseException as error:
+                if any(error is failure for _, _, failure in _failed):
+                    _mark_read(self)
+                raise
+
+        return read
+
+    for result in (module.ApplyResult, module.MapResult, module.IMapIterator, module.IMapUnorderedIterator):
+        _before(result, "_set", finished)
+    module.ApplyResult.get = reading(module.ApplyResult.get)
+    module.IMapIterator.next = module.IMapIterator.__next__ = reading(module.IMapIterator.next)
+
+
+def _watch_processes(module: "Any") -> None:
+    process, exitcode = module.BaseProcess, module.BaseProcess.exitcode.fget
+
+    def read_exitcode(self: object) -> object:
+        if (status := exitcode(self)) is not None:
+            _mark_read(self)
+        return status
+
+    def started(self: object) -> None:
+        # A pool looks after its own processes, and may end them.
+        if not sys._getframe(2).f_globals["__name__"].startswith(("multiprocessing.", "concurrent.")):
+            _processes.append(self)
+
+    process.exitcode = property(read_exitcode)
+    _before(process, "start", started)
+    for name in ("terminate", "kill", "close"):
+        _before(process, name, _mark_read)
+
+
+def _watch_tasks(module: "Any") -> None:
+    def unhandled(_: object, context: "dict[str, Any]") -> None:
+        if context.get("exception") and context.keys() & {"future", "task", "handle"}:
+            _failed.append((None, "an asyncio task", context["exception"]))
+
+    _before(module.BaseEventLoop, "default_exception_handler", unhandled)
+
+
+def _collect_tasks() -> None:
+    """asyncio reports a task's unread exception only when the task is freed."""
+    future = getattr(sys.modules["asyncio"], "Future", ())
+    gc.unfreeze()
+    for thing in gc.get_objects():
+        if issubclass(type(thing), future) and getattr(thing, "_log_traceback", False):
+            _failed.append((None, "an asyncio task", thing.exception()))
+
+
+_WATCHERS = {
+    "concurrent.futures._base": _watch_futures,
+    "multiprocessing.pool": _watch_pools,
+    "multiprocessing.process": _watch_processes,
+    "asyncio.base_events": _watch_tasks,
+}
+
+
+def _watch_module(module: "Any") -> None:
+    if module.__name__ in _WATCHERS.keys() - _watched:
+        _watched.add(module.__name__)
+        _WATCHERS[module.__name__](module)
+
+
+class _WatchOnImport:
+    """Most sources use none of these modules, and should not pay for importing them."""
+
+    @staticmethod
+    def find_spec(name: str, path: "Any", target: "Any" = None) -> "Any":
+        if name not in _WATCHERS:
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        load = spec.loader.exec_module
+
+        def load_and_watch(module: object) -> None:
+            load(module)
+            _watch_module(module)
+
+        spec.loader.exec_module = load_and_watch
+        return spec

@@ -1,0 +1,1 @@
+"""Reaches a private network through a bastion, with the OpenSSH client."""
