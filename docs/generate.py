@@ -1,12 +1,14 @@
 """`make docs`: writes the reference pages from the code."""
 
+import dataclasses
+import importlib
 import inspect
 import sys
 from pathlib import Path
 
 import click
 
-from tfext.aws import AwsQuery
+from tfext.catalog import families
 from tfext_build.host.commands import built_in_descriptions
 from tfext_cli.commands.describe import query_row, record_row
 from tfext_cli.main import COMMANDS, tfext
@@ -28,13 +30,21 @@ def sources_page():
     sources = built_in_descriptions()
     parts = [
         "# Built-in sources\n",
-        "Each also takes the [fields of every source](writing-sources.md#queries), and those for AWS take the\n"
-        "[shared AWS fields](aws.md#credentials). `tfext describe SOURCE` shows the same, with an IAM policy.\n",
+        "Each also takes the [fields of every source](writing-sources.md#queries).\n"
+        "`tfext describe SOURCE` shows the same, with its permissions ready to paste.\n",
         "".join(f"- [`{source['name']}`](#{source['name']})\n" for source in sources),
     ]
     for source in sources:
-        shared = SHARED | (set(AwsQuery.model_fields) if source["name"].startswith("aws-") else set())
+        shared = {"timeout_seconds"} if source["yields_pairs"] else set(SHARED)
         parts += [f"## {source['name']}\n", source["description"] + "\n"]
+        family = next(family for family in families() if source["name"] in family.sources)
+        if family.shared_options:
+            name, page = family.shared_options
+            shared |= {
+                field.name
+                for field in dataclasses.fields(getattr(importlib.import_module(family.package), name))
+            }
+            parts.append(f"It also takes the [shared fields]({page}) of its family.\n")
         if fields := [query_row(field) for field in source["query"] if field["name"] not in shared]:
             parts.append(table(["Query field", "Type", "Default", "Meaning"], fields))
         if fields := [record_row(field, source["key"]) for field in source["returns"].get("fields", [])]:

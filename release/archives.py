@@ -5,14 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins
 
 TARGETS = ["linux-x86_64", "linux-arm64", "alpine-x86_64", "macos-arm64", "windows-x86_64"]
 
 
 def main(folder: Path, flags: list[str]) -> None:
     families: dict[str, list[str]] = {}
-    for name in BUILT_INS:
+    for name in built_ins():
         # aws-list carries every service's model, which the other AWS sources should not pay for.
         families.setdefault(name if name == "aws-list" else name.partition("-")[0], []).append(name)
     flags = flags or [f"--target={target}" for target in TARGETS]

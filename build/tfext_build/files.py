@@ -30,10 +30,9 @@ def read_tree(folder: Path, wanted: Callable[[str], bool] = lambda _: True) -> T
     return dict(sorted(tree.items()))
 
 
-def own_code(folder: Path, wanted: Callable[[str], bool] = lambda _: True) -> Tree:
-    """tfext's own Python files, the same however they were checked out and installed."""
-    tree = read_tree(folder, lambda path: path.endswith(".py") and wanted(path))
-    return {path: File(file.data.replace(b"\r\n", b"\n")) for path, file in tree.items()}
+def own_code(path: Path) -> File:
+    """One of tfext's own files, the same however it was checked out and installed."""
+    return File(path.read_bytes().replace(b"\r\n", b"\n"))
 
 
 def under(prefix: str, tree: Tree) -> Tree:

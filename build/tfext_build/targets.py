@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from packaging import tags
+from packaging.specifiers import SpecifierSet
 
 from tfext.errors import quote, suggest
 from tfext_build.errors import BuildError
@@ -106,6 +107,11 @@ def make_targets(platforms: Sequence[str], pythons: Sequence[str], glibc: str) -
         for platform in sorted(set(platforms))
         for python in sorted({check_python(python) for python in pythons}, key=fit.numbers)
     ]
+
+
+def allows(requires_python: SpecifierSet, python: str) -> bool:
+    """Whether a range holds the first or a late patch release of a version like "3.12"."""
+    return f"{python}.0" in requires_python or f"{python}.99" in requires_python
 
 
 def check_python(version: str) -> str:

@@ -3,8 +3,9 @@
 import sys
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from tfext.catalog import parts_settings
 from tfext.errors import quote, suggest
 from tfext_build.errors import BuildError
 
@@ -20,6 +21,16 @@ class Table(BaseModel):
     model_config = ConfigDict(
         extra="forbid", strict=True, alias_generator=lambda name: name.replace("_", "-")
     )
+
+
+def with_parts_keys(model: type[T]) -> type[T]:
+    """The table with one more key for each family that has a setting for its SDK's parts."""
+    keys: dict[str, Any] = {setting.attribute: (list[str], []) for setting in parts_settings()}
+    return create_model(model.__name__, __base__=model, **keys)
+
+
+def parts_in(table: Table) -> dict[str, list[str]]:
+    return {setting.attribute: getattr(table, setting.attribute) for setting in parts_settings()}
 
 
 def parse(text: str, origin: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from tfext import limits
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins, parts_settings
 from tfext.protocol import wire
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,7 +23,7 @@ def complete_source(context: click.Context, parameter: click.Parameter, start: s
         for path in glob.glob(glob.escape(start) + "*")
         if path.endswith((".py", ".pyz")) or os.path.isdir(path)
     ]
-    return [name for name in BUILT_INS if name.startswith(start)] + sorted(files)
+    return [name for name in built_ins() if name.startswith(start)] + sorted(files)
 
 
 def query_options(command: F) -> F:
@@ -55,6 +55,16 @@ def dependency_options(command: F) -> F:
         metavar="REQUIREMENT",
         help="Another package, or a .whl file.",
     )(command)
+
+
+def parts_options(command: F) -> F:
+    """A flag for each family whose SDK can be cut down to some of its parts."""
+    for setting in reversed(parts_settings()):
+        option = click.option(
+            setting.flag, setting.attribute, multiple=True, metavar="NAME", help=setting.help
+        )
+        command = option(command)
+    return command
 
 
 def parse_pairs(pairs: tuple[str, ...], flag: str) -> dict[str, str]:

@@ -3,11 +3,14 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from tfext.errors import printable
+
+if TYPE_CHECKING:
+    from tfext.runtime.manifest import Manifest
 
 
 def say(text: str = "", *, err: bool = False) -> None:
@@ -52,8 +55,13 @@ def size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 100_000 else f"{count / 1e3:.1f} kB"
 
 
-def coverage(manifest: dict[str, Any]) -> str:
-    from tfext_build.launcher.find_python import covered_platforms
+def coverage(manifest: "Manifest") -> str:
+    from tfext_build.launcher.find_python import covered_platforms, covered_pythons
 
-    own = "with its own " if "runtimes" in manifest else ""
-    return f"{covered_platforms(manifest)}; {own}Python {', '.join(manifest['pythons'])}"
+    carried = sorted(
+        {package["version"] for package in manifest["packages"] if package["name"].startswith("python (")}
+    )
+    own = (
+        f"; on {', '.join(sorted(manifest['runtimes']))} with its own Python {carried[0]}" if carried else ""
+    )
+    return f"{covered_platforms(manifest)}; Python {covered_pythons(manifest)}{own}"

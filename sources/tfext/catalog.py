@@ -1,60 +1,51 @@
-"""The built-in sources, and what an archive needs for each. Imports none of them."""
+"""The registry of families. The core, the build, the CLI and the docs know families only through it."""
 
-from dataclasses import dataclass
+import functools
+import importlib
 
+from tfext.family import Family, PartsSetting
 
-@dataclass(frozen=True)
-class BuiltIn:
-    module: str
-    requirements: tuple[str, ...] = ()
-    aws_services: tuple[str, ...] = ()
-
-
-RUNTIME_REQUIREMENT = "pydantic>=2.12,<3"
-BOTO3 = "boto3>=1.40"
-CERTIFI = "certifi>=2024.7.4"  # for runners that have no CA certificates
-
-# What tfext.aws calls for organizations and regions = "all". EC2's whole model would outweigh the rest.
-HELPER_OPERATIONS = {"ec2": "DescribeRegions", "organizations": "ListAccounts"}
-HELPER_PREFIX = "tfext-"
-
-_IMPORT_ID_LOOK_UPS = (
-    "cloudfront",
-    "cloudwatch",
-    "dynamodb",
-    "ec2",
-    "ecs",
-    "kms",
-    "rds",
-    "secretsmanager",
-    "ssm",
-)
-
-
-def _aws(module: str, *services: str) -> BuiltIn:
-    return BuiltIn(f"tfext.aws.sources.{module}", (BOTO3,), services)
-
-
-BUILT_INS = {
-    "aws-cloudfront-distributions": _aws("cloudfront", "cloudfront"),
-    "aws-acm-certificates": _aws("acm", "acm"),
-    "aws-sns-topics": _aws("sns", "sns"),
-    "aws-kms-keys": _aws("kms", "kms"),
-    "aws-target-groups": _aws("target_groups", "elbv2"),
-    "aws-tagged-resources": _aws("tagged", "resourcegroupstaggingapi", *_IMPORT_ID_LOOK_UPS),
-    "aws-list": BuiltIn("tfext.aws.list_operation.listing", (BOTO3,)),
-    **{
-        f"fly-{name}": BuiltIn(f"tfext.fly.sources.{name}", (CERTIFI,))
-        for name in (
-            "apps",
-            "machines",
-            "volumes",
-            "ips",
-            "certificates",
-            "releases",
-            "organizations",
-            "user",
-        )
-    },
-    "kubernetes-objects": BuiltIn("tfext.kubernetes.sources.objects", ("lightkube>=1.0.2,<2", "jmespath>=1")),
+FAMILIES = [
+    "tfext.aws",
+    "tfext.fly",
+    "tfext.kubernetes",
+]
+# What the core's own modules may import, and the requirement that provides each.
+CORE_REQUIREMENTS = {
+    "certifi": "certifi>=2024.7.4",
+    "jmespath": "jmespath>=1",
+    "pydantic": "pydantic>=2.12,<3",
 }
+
+
+@functools.cache
+def families() -> list[Family]:
+    """The declarations that are here. An archive holds only those that it needs."""
+    found = []
+    for package in FAMILIES:
+        try:
+            found.append(importlib.import_module(f"{package}.family").FAMILY)
+        except ModuleNotFoundError as error:
+            if error.name not in (package, f"{package}.family"):
+                raise
+    return found
+
+
+def built_ins() -> dict[str, str]:
+    """The module of each built-in source, by the source's name."""
+    return {
+        name: f"{family.package}.sources.{module}"
+        for family in families()
+        for name, module in family.sources.items()
+    }
+
+
+def requirements() -> dict[str, str]:
+    """For each package that any part of tfext imports on a runner, the requirement that provides it."""
+    return CORE_REQUIREMENTS | {
+        name: text for family in families() for name, text in family.requirements.items()
+    }
+
+
+def parts_settings() -> list[PartsSetting]:
+    return [family.parts_setting for family in families() if family.parts_setting]

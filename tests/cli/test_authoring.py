@@ -8,12 +8,12 @@ import pytest
 
 from rigs.archives import CLOUDFRONT, write
 from rigs.processes import TFEXT, failure_of, run, succeeds, tfext
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins
 
 
 def test_list_names_every_built_in():
     listed = json.loads(succeeds(tfext("list", "--json")).stdout)
-    assert [source["name"] for source in listed] == list(BUILT_INS)
+    assert [source["name"] for source in listed] == list(built_ins())
     assert all(source["description"] for source in listed)
     assert CLOUDFRONT in succeeds(tfext("list")).stdout
 

@@ -6,7 +6,7 @@ from rigs import tools
 from rigs.archives import HERE_ONLY
 from rigs.processes import run, succeeds
 from rigs.wheels import PROJECT
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins
 from tfext_build.archive.zipapp import read_manifest
 
 pytestmark = pytest.mark.slow
@@ -21,5 +21,5 @@ def test_the_ready_made_archives_hold_every_built_in_and_match_their_checksums(r
     succeeds(run(sys.executable, PROJECT / "release/archives.py", here, *HERE_ONLY))
     assert {
         source["name"] for archive in here.glob("*.pyz") for source in read_manifest(archive)["sources"]
-    } == set(BUILT_INS)
+    } == set(built_ins())
     assert "aws.pyz: OK" in succeeds(run("sha256sum", "--check", "SHA256SUMS")).stdout

@@ -2,23 +2,23 @@
 
 import base64
 import hashlib
-import re
 import sys
 import zipfile
 from pathlib import Path
 
 from rigs import tools
+from tfext import catalog
 
 PROJECT = Path(__file__).resolve().parents[2]
 _FETCH = """
 import pathlib, re, sys, urllib.request
-from tfext.catalog import BUILT_INS, RUNTIME_REQUIREMENT
+from tfext import catalog
 from tfext_build.packages import index
 from tfext_build.packages import requirements
 from tfext_build.packages import resolve
 from tfext_build import targets
 
-wanted = [RUNTIME_REQUIREMENT, *(r for source in BUILT_INS.values() for r in source.requirements)]
+wanted = catalog.requirements().values()
 everywhere = targets.make_targets(list(targets.PLATFORMS), targets.DEFAULT_PYTHONS, "2.17")
 pins = re.findall(r"(?m)^([\\w-]+)==(\\S+)", pathlib.Path(sys.argv[2]).read_text())
 for download in resolve.resolve(requirements.parse_requirements(wanted), everywhere, index.Index(), pins)[1]:
@@ -34,8 +34,7 @@ def wheelhouse():
         folder.mkdir()
         tools.fetch(sys.executable, "-c", _FETCH, str(folder), str(pins))
 
-    requirements = re.findall(r'"[\w-]+[<>=][^"]*"', (PROJECT / "sources/tfext/catalog.py").read_text())
-    return tools.made_once("wheelhouse", fetch, pins.read_text() + " ".join(requirements))
+    return tools.made_once("wheelhouse", fetch, pins.read_text() + " ".join(catalog.requirements().values()))
 
 
 def make_wheel(folder, name, version="1.0", tag="py3-none-any", files=None, requires=(), headers=""):

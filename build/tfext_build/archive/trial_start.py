@@ -1,30 +1,20 @@
-"""Starts a new archive once, before it replaces the old one."""
+"""Starts a new archive once, as a runner would, before it replaces the old one."""
 
-import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from tfext.runtime.entry import TRIAL_STATUS, TRIAL_VARIABLE
+from tfext.runtime.manifest import Manifest, SourceEntry
 from tfext_build.errors import BuildError
 from tfext_build.files import build_cache, sha256, write_atomically
 from tfext_build.launcher import fit
 from tfext_build.launcher.find_python import find_python
 
-_PROGRAM = """
-import sys
-sys.path.insert(0, sys.argv[1])
-from _tfext_launcher import fit, read_manifest, start
-archive, manifest = read_manifest()
-entry = start.activate(archive, manifest, fit.choose_target(manifest, fit.this_runner()))
-from tfext.runtime.trial_start import rehearse
-rehearse(manifest, entry, int(sys.argv[2]))
-"""
 
-
-def rehearse(data: bytes, manifest: dict[str, Any]) -> bool:
+def trial_start(data: bytes, manifest: Manifest) -> bool:
     """False if no interpreter on this machine fits. Bytes that have started here are not started again."""
     proof = build_cache() / "started" / sha256(data + f"{sys.executable} {sys.version}".encode())
     if not proof.exists() and _starts(data, manifest):
@@ -32,41 +22,50 @@ def rehearse(data: bytes, manifest: dict[str, Any]) -> bool:
     return proof.exists()
 
 
-def _starts(data: bytes, manifest: dict[str, Any]) -> bool:
+def arguments_for_each_file(sources: list[SourceEntry]) -> list[list[str]]:
+    """Arguments that start one source of each file. Two files may have siblings of the same name."""
+    by_file = {
+        source["file"]: [] if source.get("script") else [source["name"]] for source in reversed(sources)
+    }
+    return list(reversed(by_file.values()))
+
+
+def _starts(data: bytes, manifest: Manifest) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "new.pyz")
         archive.write_bytes(data)
-        environment = {**os.environ, "TFEXT_CACHE": str(Path(scratch, "cache"))}
-        if "runtimes" in manifest:
-            python = _own_python(archive, manifest, environment)
+        if fit.this_runner()["platform"] in manifest.get("runtimes", {}):
+            runner = ["sh"]
+        elif python := find_python(str(archive), manifest, first=(sys.executable,))[0]:
+            runner = [python, "-I", "-S"]
         else:
-            python, _ = find_python(str(archive), manifest, first=(sys.executable,))
-        if python is None:
             return False
-        # Each file in its own process, as on a runner: two may have siblings of the same name.
-        first_of_each = {s["file"]: n for n, s in reversed(list(enumerate(manifest["sources"])))}
-        for position in first_of_each.values():
-            _start(
-                [python, "-I", "-S", "-c", _PROGRAM, str(archive), json.dumps(position)], scratch, environment
+        for number, arguments in enumerate(arguments_for_each_file(manifest["sources"])):
+            settings = {
+                "TFEXT_CACHE": str(Path(scratch, "cache")),
+                TRIAL_VARIABLE: "quick" if number else "thorough",
+            }
+            done = subprocess.run(
+                [*runner, str(archive), *arguments],
+                env=os.environ | settings,
+                cwd=scratch,
+                input=b"",
+                capture_output=True,
+                check=False,
             )
+            if done.returncode != TRIAL_STATUS:
+                reason = done.stderr.decode(errors="replace")
+                raise BuildError(f"The new archive does not start, so it was not written.\n{reason}")
     return True
 
 
-def _own_python(archive: Path, manifest: dict[str, Any], environment: dict[str, str]) -> str | None:
-    """Has the archive's shell script unpack it."""
-    if fit.this_runner()["platform"] not in manifest["runtimes"]:
-        return None
+def why_not_started(manifest: Manifest) -> str:
+    runner = fit.this_runner()
+    if "runtimes" in manifest:
+        return f"It has no Python for this machine ({runner['platform']}), so it was not started."
+    wrong_platform = fit.obstacle(manifest, runner) == "platform"
+    flag = f"--target {runner['platform']}" if wrong_platform else f"--python {runner['python']}"
     return (
-        _start(["sh", str(archive)], str(archive.parent), {**environment, "TFEXT_ONLY_UNPACK": "1"})
-        + "/bin/python"
+        f"It does not cover this machine ({runner['platform']}, Python {runner['python']}), "
+        f"so it was not started. To use it here too, add {flag}."
     )
-
-
-def _start(command: list[str], folder: str, environment: dict[str, str]) -> str:
-    done = subprocess.run(
-        command, env=environment, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False
-    )
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace")
-        raise BuildError(f"The new archive does not start, so it was not written.\n{reason}")
-    return os.fsdecode(done.stdout)

@@ -12,8 +12,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
+from tfext.runtime.manifest import Manifest
 from tfext_build import launcher
 from tfext_build.errors import BuildError
 from tfext_build.files import (
@@ -21,15 +21,13 @@ from tfext_build.files import (
     Tree,
     build_cache,
     cached_bytes,
-    digest,
     own_code,
     sha256,
-    under,
     write_atomically,
 )
 from tfext_build.standalone import header
 
-FORMAT = 1
+FORMAT = 2  # adds later_pythons, and lets a standalone archive cover more than its runtimes
 SHEBANG = "/usr/bin/env python3"
 _EPOCH = (1980, 1, 1, 0, 0, 0)
 _LAUNCHER = "_tfext_launcher"
@@ -47,12 +45,17 @@ def skeleton() -> Tree:
             tree = {name.replace("\\", "/"): File(zipped.read(name)) for name in zipped.namelist()}
     licence = next(file for file in metadata.files("shiv") or [] if file.name == "LICENSE")
     tree["licenses/shiv/LICENSE"] = File(licence.read_binary())
-    return tree | under(f"{_LAUNCHER}/", own_code(Path(launcher.__file__).parent))
+    return tree | {
+        f"{_LAUNCHER}/{path.name}": own_code(path) for path in Path(launcher.__file__).parent.glob("*.py")
+    }
 
 
-def encode_or_reuse(contents: Tree, manifest: dict[str, Any], previous: Path) -> bytes:
+def encode_or_reuse(contents: Tree, manifest: Manifest, previous: Path) -> bytes:
     """The previous file will do if this machine made those very bytes from the same contents."""
-    record = build_cache() / "encoded" / digest(contents | under("encoder/", own_code(Path(__file__).parent)))
+    # The manifest's id stands for the rest of the contents.
+    encoders = (Path(__file__), Path(header.__file__))
+    question = sha256(contents[launcher.MANIFEST].data + b"".join(own_code(path).data for path in encoders))
+    record = build_cache() / "encoded" / question
     with contextlib.suppress(OSError):
         if record.read_text() == sha256(data := previous.read_bytes()):
             return data
@@ -61,7 +64,7 @@ def encode_or_reuse(contents: Tree, manifest: dict[str, Any], previous: Path) ->
     return data
 
 
-def _encode(contents: Tree, manifest: dict[str, Any]) -> bytes:
+def _encode(contents: Tree, manifest: Manifest) -> bytes:
     """Sorted, with fixed times and modes, so that equal contents give equal bytes."""
     packs = [path for path in contents if _is_pack(path)]
     with ThreadPoolExecutor() as pool:
@@ -123,12 +126,12 @@ def is_archive(argument: str) -> bool:
     return argument.endswith(".pyz") or (not argument.endswith(".py") and zipfile.is_zipfile(argument))
 
 
-def read_manifest(path: Path) -> dict[str, Any]:
+def read_manifest(path: Path) -> Manifest:
     if not path.is_file():
         raise BuildError(f"There is no file {path}. Make it with `tfext build`.")
     try:
         with zipfile.ZipFile(path) as zipped:
-            manifest: dict[str, Any] = json.loads(zipped.read(launcher.MANIFEST))
+            manifest: Manifest = json.loads(zipped.read(launcher.MANIFEST))
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, OSError):
         with path.open("rb") as file:
             is_pointer = file.read(23) == b"version https://git-lfs"

@@ -3,11 +3,12 @@
 import json
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from tfext.authoring.description import Description
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins
 from tfext.errors import quote
+from tfext.family import Family, Parts
+from tfext.runtime.manifest import Manifest, Package, SourceEntry
 from tfext.version import VERSION
 from tfext_build import launcher
 from tfext_build.archive import zipapp
@@ -23,19 +24,18 @@ from tfext_build.standalone.runtimes import embed
 from tfext_build.standalone.tarball import Tarball
 from tfext_build.targets import DEFAULT_PYTHONS, PLATFORMS
 
-Manifest = dict[str, Any]
-
 
 def assemble(
-    sources: list[dict[str, Any]],
+    sources: list[SourceEntry],
     trees: Trees,
     lock: Lock,
-    services: set[str] | None,
+    parts: dict[Family, Parts],
+    later_pythons: str | None,
     xz: bool,
     tarballs: list[Tarball],
     bytecode: Tree,
 ) -> tuple[Tree, Manifest]:
-    portable = lock.same_on_every_platform and not (trees.native or tarballs)
+    portable = lock.same_on_every_platform and not trees.native
     contents, platforms = lay_out(trees.by_target, trees.native, portable, xz and not tarballs)
     packages, licences = _packages(lock, trees.pruned)
     embedded, runtimes, pythons = embed(tarballs, trees.by_target)
@@ -49,16 +49,22 @@ def assemble(
         "pythons": list(dict.fromkeys(target.python for target in trees.by_target)),
         "buildable": {"platforms": list(PLATFORMS), "oldest_python": DEFAULT_PYTHONS[0]},
         "sources": sources,
-        "aws_services": "all" if services is None else sorted(services),
         "packages": [*packages, *pythons],
-        **({"runtimes": runtimes} if runtimes else {}),
     }
+    if runtimes:
+        manifest["runtimes"] = runtimes
+    if later_pythons:
+        manifest["later_pythons"] = later_pythons
+    for family, chosen in parts.items():
+        if family.parts_setting:
+            kept = "all" if chosen.kept is None else sorted(chosen.kept)
+            manifest[family.parts_setting.attribute] = kept  # type: ignore[literal-required]
     contents[launcher.MANIFEST] = File(json.dumps(manifest, sort_keys=True, separators=(",", ":")).encode())
     return contents, manifest
 
 
-def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[str, Any]]:
-    entries: dict[str, dict[str, Any]] = {}
+def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[SourceEntry]:
+    entries: dict[str, SourceEntry] = {}
     for number, (source, descriptions) in enumerate(sources):
         file = f"sources/{number}/{Path(source.location).name}" if source.is_file else None
         for description in descriptions:
@@ -66,19 +72,27 @@ def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[dict[
                 raise BuildError(
                     f"Two sources are named {quote(description['name'])}. Give one another name=."
                 )
-            module = None if file else BUILT_INS[description["name"]].module
-            entries[description["name"]] = {**description, "file": file, "module": module}
+            module = None if file else built_ins()[description["name"]]
+            entry: SourceEntry = {**description, "file": file, "module": module}  # type: ignore[typeddict-item]
             if source.is_script:
                 own = {path.partition("/")[0].removesuffix(".py") for path in source.files}
-                needed = set(scan.certain_imports(next(iter(source.modules.values())))) - own
-                entries[description["name"]] |= {"script": True, "imports": sorted(needed)}
+                entry["script"] = True
+                entry["imports"] = sorted(
+                    set(scan.certain_imports(next(iter(source.modules.values())))) - own
+                )
+            entries[description["name"]] = entry
     return list(entries.values())
 
 
-def _packages(lock: Lock, pruned: dict[str, Pruned]) -> tuple[list[dict[str, Any]], Tree]:
-    shiv = {"name": "shiv", "version": metadata.version("shiv"), "license": "BSD-2-Clause"}
+def _packages(lock: Lock, pruned: dict[str, Pruned]) -> tuple[list[Package], Tree]:
     packages = {
-        "shiv": {**shiv, "license_files": ["licenses/shiv/LICENSE"], "changes": ["Only its bootstrap."]}
+        "shiv": Package(
+            name="shiv",
+            version=metadata.version("shiv"),
+            license="BSD-2-Clause",
+            license_files=["licenses/shiv/LICENSE"],
+            changes=["Only its bootstrap."],
+        )
     }
     licences: Tree = {}
     for wheel in lock.wheels:

@@ -8,10 +8,13 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from tfext.runtime.manifest import SourceEntry
+from tfext_build.archive.trial_start import arguments_for_each_file
+from tfext_build.contents.trees import Trees
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, cached_bytes, digest, own_code, sha256
+from tfext_build.packages.install import Report
 
 _DESCRIBE = "import sys; print(sys.implementation.cache_tag, getattr(sys, 'abiflags', ''), sys.version)"
 
@@ -41,9 +44,16 @@ def find_interpreter(version: str) -> tuple[str, str]:
     )
 
 
-def compile_imported(
-    version: str, runnable: Tree, shipped: list[Tree], sources: list[dict[str, Any]]
-) -> Tree:
+def compile_bytecode(trees: Trees, sources: list[SourceEntry], report: Report) -> Tree:
+    compiled: Tree = {}
+    for version, runnable in trees.here.items():
+        report(f"Compiling bytecode for Python {version}")
+        shipped = [tree for target, tree in trees.by_target.items() if target.python == version]
+        compiled |= _compile_imported(version, runnable, shipped, sources)
+    return compiled
+
+
+def _compile_imported(version: str, runnable: Tree, shipped: list[Tree], sources: list[SourceEntry]) -> Tree:
     """`runnable` is the archive's files for this machine, and `shipped` those of its targets for that Python."""
     python, build = find_interpreter(version)
     helper = Path(__file__).with_name("bytecode_main.py")
@@ -53,7 +63,9 @@ def compile_imported(
         for path, file in runnable.items()
         if path.endswith(".py") and all(tree.get(path) == file for tree in shipped)
     )
-    request = json.dumps({"sources": sources, "eligible": eligible})
+    request = json.dumps(
+        {"sources": sources, "starts": arguments_for_each_file(sources), "eligible": eligible}
+    )
 
     def make() -> bytes:
         with tempfile.TemporaryDirectory() as temporary:
@@ -77,5 +89,5 @@ def compile_imported(
                 )
             return Path(scratch, "bytecode.bin").read_bytes()
 
-    question = build + request + digest(runnable | own_code(helper.parent, lambda path: path == helper.name))
+    question = build + request + digest(runnable | {helper.name: own_code(helper)})
     return {f"bytecode/{version}.bin": File(cached_bytes(f"bytecode/{sha256(question.encode())}", make))}

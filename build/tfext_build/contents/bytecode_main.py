@@ -8,22 +8,19 @@ import sys
 from importlib.util import cache_from_source
 
 
-def imported_files(folder: str, sources: list[dict[str, object]]) -> set[str]:
-    """In a child, so that what it imports cannot change how this process compiles."""
+def imported_files(folder: str, starts: list[list[str]]) -> set[str]:
+    """Makes trial starts in children, so that what they import cannot change how this process compiles."""
     program = (
-        "import json, sys; sys.path.append(sys.argv[1] + '/site-packages');"
-        "from tfext.runtime.trial_start import print_imported; print_imported(json.load(sys.stdin), sys.argv[1], int(sys.argv[2]))"
+        "import json, os, sys; folder = sys.argv.pop(1); sys.path.append(folder + '/site-packages');"
+        "from tfext.runtime import entry; os.environ[entry.TRIAL_VARIABLE] = 'quick';"
+        "entry.run_archive('archive', json.load(open('request.json')), folder)"
     )
     found: set[str] = set()
-    for position in {
-        source["file"]: number for number, source in reversed(list(enumerate(sources)))
-    }.values():
-        command = [sys.executable, "-I", "-S", "-B", "-c", program, folder, str(position)]
-        done = subprocess.run(
-            command, input=json.dumps(sources).encode(), stdout=subprocess.PIPE, check=False
-        )
-        if done.returncode:
-            sys.exit(1)
+    for arguments in starts:
+        command = [sys.executable, "-I", "-S", "-B", "-c", program, folder, *arguments]
+        done = subprocess.run(command, input=b"", capture_output=True, check=False)
+        if not done.stdout:
+            sys.exit(done.stderr.decode(errors="replace"))
         found.update(
             os.path.relpath(path, folder).replace(os.sep, "/")
             for path in json.loads(done.stdout)
@@ -36,7 +33,7 @@ def main(folder: str) -> None:
     with open("request.json", encoding="utf-8") as file:
         request = json.load(file)
     with open("bytecode.bin", "wb") as pack:
-        for path in sorted(imported_files(folder, request["sources"]) & set(request["eligible"])):
+        for path in sorted(imported_files(folder, request["starts"]) & set(request["eligible"])):
             unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH  # holds no timestamp
             py_compile.compile(path, "one.pyc", doraise=True, invalidation_mode=unchecked)
             with open("one.pyc", "rb") as compiled:

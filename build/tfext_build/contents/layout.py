@@ -1,36 +1,31 @@
 """Stores what all targets share once, and the rest in one pack for each platform."""
 
 import json
-from typing import TypedDict
 
+from tfext.runtime.manifest import Platform
 from tfext_build.files import File, Tree
 from tfext_build.targets import Target
 
-
-class Part(TypedDict):
-    """What the launcher must know about one platform."""
-
-    glibc: str | None
-    native: bool
-    xz: bool
-    unpacked_size: int
+_LARGE = 1_000_000
 
 
 def lay_out(
     trees: dict[Target, Tree], native: bool, portable: bool, xz: bool
-) -> tuple[Tree, dict[str, Part]]:
+) -> tuple[Tree, dict[str, Platform]]:
     first, *others = trees.values()
     contents = {
         path: file
         for path, file in first.items()
-        if not path.endswith(".pyc") and all(tree.get(path) == file for tree in others)
+        if not path.endswith(".pyc")
+        and all(tree.get(path) == file for tree in others)
+        and not (xz and path.endswith(".abi3.so") and len(file.data) > _LARGE)  # far smaller in a pack
     }
     shared = set(contents)
     platforms: dict[str, dict[Target, Tree]] = {}
     for target, tree in trees.items():
         platforms.setdefault("any" if portable else target.platform, {})[target] = tree
 
-    parts: dict[str, Part] = {}
+    parts: dict[str, Platform] = {}
     for platform, members in platforms.items():
         own = {t.python: {p: f for p, f in tree.items() if p not in shared} for t, tree in members.items()}
         pack, index = _pack(own)

@@ -1,25 +1,35 @@
 """Takes out of a wheel what no run can need, and records it."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.message import Message
 from email.parser import BytesHeaderParser
 
-from tfext.aws.packaging import models
+from tfext.catalog import families, requirements
+from tfext.family import Family, Parts, Pruning
 from tfext_build.files import File, Tree, read_tree
+from tfext_build.inputs.sources import Input
 from tfext_build.packages.lock import Wheel
+from tfext_build.packages.requirements import Requirement, parse_requirements
 from tfext_build.packages.wheels import folder_of
 
 _LICENCE = re.compile(r"(?i)[^/]+\.dist-info/(licenses/.+|(licen[sc]e|copying|notice|authors)[^/]*)")
 _INSTALLER_FILES = re.compile(
     r"\.lock|\.tfext-files|(bin|Scripts)/.*|[^/]+\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url.json|uv_.*)|.*\.pyc"
 )
-# Only where all the code is tfext's own, since an author's might import these.
-_UNUSED_BY_BUILT_INS = {
-    "pydantic": r"pydantic/(v1/.*|mypy\.py)",
-    "pydantic-core": r".*\.pyi",
-    "pyyaml": r"yaml/_yaml\..*",  # its C parser, which safe_load does not use
-    "tzdata": r"tzdata/.*",
-}
+_FOR_EVERY_WHEEL = Pruning(
+    lambda path: not _INSTALLER_FILES.fullmatch(path),
+    ["Removed scripts, install records and the long description."],
+)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What an archive's code uses, which decides what pruning may take."""
+
+    imports: set[str]
+    made_pure: dict[str, str]  # wheels that lose their native code, each with a pattern for those files
 
 
 @dataclass
@@ -27,54 +37,56 @@ class Pruned:
     files: Tree
     licences: Tree
     licence_name: str
-    changes: list[str] = field(default_factory=list)
+    requires_python: str
+    changes: list[str]
 
 
-def available_services(botocore: Wheel) -> set[str]:
-    return {path.name for path in (folder_of(botocore) / "botocore/data").iterdir() if path.is_dir()}
+def find_usage(inputs: list[Input], wanted: list[Requirement]) -> Usage:
+    imports = set[str]().union(*(source.imports for source in inputs))
+    # Where only tfext's own code uses a package, it is known not to need the native part.
+    is_all_ours = {r.recorded for r in wanted} <= {
+        r.recorded for r in parse_requirements(requirements().values())
+    }
+    packages = {name.partition(".")[0] for name in imports}
+    made_pure = {
+        wheel: pattern
+        for family in families()
+        for wheel, pattern in family.optional_native.items()
+        if is_all_ours and family.package in imports and not packages & family.requirements.keys()
+    }
+    return Usage(imports, made_pure)
 
 
-def prune(wheel: Wheel, services: set[str] | None, authored: bool, helpers: bool) -> Pruned:
-    """`services` is None to keep every AWS service. `helpers` says that the archive holds tfext.aws."""
+def prune(wheel: Wheel, parts: Mapping[Family, Parts], usage: Usage) -> Pruned:
     folder = folder_of(wheel)
-    unused = None if authored else _UNUSED_BY_BUILT_INS.get(wheel.name)
-    is_aws = wheel.name in ("botocore", "boto3")
-    kept = models.newest_models(folder / wheel.name / "data", services) if is_aws else set()
+    prunings = [_FOR_EVERY_WHEEL]
+    if native := usage.made_pure.get(wheel.name):
+        prunings.append(
+            Pruning(lambda path: not re.fullmatch(native, path), ["Removed its optional native code."])
+        )
+    for family, chosen in parts.items():
+        if wheel.name in family.sdk and (own := family.prune(wheel.name, folder, chosen.kept, usage.imports)):
+            prunings.append(own)
 
-    def wanted(path: str) -> bool:
-        if _INSTALLER_FILES.fullmatch(path) or (unused and re.fullmatch(unused, path)):
-            return False
-        parts = path.split("/")
-        if is_aws and parts[1:2] == ["data"] and len(parts) > 3:
-            return "/".join(parts[2:4]) in kept and not parts[-1].startswith("examples")
-        return not (is_aws and parts[1:2] == ["examples"])
-
-    files = read_tree(folder, wanted)
+    files = read_tree(folder, lambda path: all(pruning.keeps(path) for pruning in reversed(prunings)))
+    for rewrite in (pruning.rewrite for pruning in prunings if pruning.rewrite):
+        rewritten = rewrite({path: file.data for path, file in files.items()})
+        files = {
+            path: File(data, path in files and files[path].executable) for path, data in rewritten.items()
+        }
     licences = {
         path.partition("/")[2].removeprefix("licenses/"): files.pop(path)
         for path in list(files)
         if _LICENCE.fullmatch(path)
     }
-    metadata = next(path for path in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", path))
-    headers = re.split(rb"\r?\n\r?\n", files[metadata].data, maxsplit=1)[0] + b"\n"
-    files[metadata] = File(headers)
-    pruned = Pruned(files, licences, _licence_name(headers))
-    pruned.changes.append("Removed scripts, install records and the long description.")
-    if unused:
-        pruned.changes.append(f"Removed unused files: {unused}")
-    if is_aws:
-        pruned.changes.append("Removed examples, old API versions and the data of services not in use.")
-    if wheel.name == "botocore" and helpers:
-        files |= models.helper_models(folder / "botocore/data")
-        pruned.changes.append("Added excerpts of the EC2 and Organizations models.")
-    if wheel.name == "botocore" and services is not None:
-        pruned.files = models.minify(files)
-        pruned.changes.append("Removed documentation and white space from the JSON data.")
-    return pruned
+    path = next(path for path in files if re.fullmatch(r"[^/]+\.dist-info/METADATA", path))
+    files[path] = File(re.split(rb"\r?\n\r?\n", files[path].data, maxsplit=1)[0] + b"\n")
+    metadata = BytesHeaderParser().parsebytes(files[path].data)
+    changes = [change for pruning in prunings for change in pruning.changes]
+    return Pruned(files, licences, _licence_name(metadata), str(metadata.get("Requires-Python", "")), changes)
 
 
-def _licence_name(headers: bytes) -> str:
-    metadata = BytesHeaderParser().parsebytes(headers)
+def _licence_name(metadata: Message) -> str:
     classified = [
         str(c).rpartition(" :: ")[2]
         for c in metadata.get_all("Classifier", [])

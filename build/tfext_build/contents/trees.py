@@ -1,58 +1,77 @@
 """The files that each target runs from: pruned and audited wheels, tfext, and the user's own."""
 
+import ast
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-import tfext
+from tfext.family import Family, Parts
 from tfext_build.contents.audit import audit
-from tfext_build.contents.prune import Pruned, prune
-from tfext_build.files import Tree, own_code, under
-from tfext_build.inputs import scan
+from tfext_build.contents.prune import Pruned, Usage, prune
+from tfext_build.files import Tree, under
+from tfext_build.inputs import own_modules, scan
 from tfext_build.inputs.sources import Input
-from tfext_build.packages.lock import Lock
+from tfext_build.packages.lock import Wheel
 from tfext_build.targets import Target
 
 
 @dataclass
 class Trees:
     by_target: dict[Target, Tree]
+    here: dict[str, Tree]  # for this machine, by the Python that --bytecode names
     pruned: dict[str, Pruned]  # by the wheel's file name
-    native: bool
+    has_native_wheels: bool
+    has_native_files: bool  # among the user's own
+
+    @property
+    def native(self) -> bool:
+        return self.has_native_wheels or self.has_native_files
 
 
-def make_trees(inputs: list[Input], targets: list[Target], lock: Lock, services: set[str] | None) -> Trees:
-    authored = any(source.is_file for source in inputs) or any(
-        n.startswith("tzdata") for n in lock.requirements
+def make_trees(
+    inputs: list[Input],
+    shipped: Mapping[Target, list[Wheel]],
+    here: Mapping[str, list[Wheel]],
+    parts: Mapping[Family, Parts],
+    usage: Usage,
+) -> Trees:
+    wheels = {wheel.file: wheel for listed in (*shipped.values(), *here.values()) for wheel in listed}
+    pruned = {file: prune(wheel, parts, usage) for file, wheel in wheels.items()}
+    imports = usage.imports.union(*(_imports_of_tfext(found.files) for found in pruned.values()))
+    own = under(
+        "site-packages/", own_modules.runtime_files(imports, {wheel.name for wheel in wheels.values()})
     )
-    own = under("site-packages/tfext/", _runtime(inputs))
-    helpers = "site-packages/tfext/aws/__init__.py" in own
-    pruned = {wheel.file: prune(wheel, services, authored, helpers) for wheel in lock.wheels}
     for number, source in enumerate(inputs):
         own |= under(f"sources/{number}/", source.files)
 
-    trees: dict[Target, Tree] = {}
-    native = any(not wheel.file.endswith("-any.whl") for wheel in lock.wheels)
-    for target in targets:
-        native |= audit(own, target, "the included files")
-        trees[target] = {}
-        for wheel in lock.wheels_for(target):
-            native |= audit(pruned[wheel.file].files, target, wheel.file)
-            trees[target] |= under("site-packages/", pruned[wheel.file].files)
-        trees[target] |= own
-    return Trees(trees, pruned, native)
+    def tree_of(listed: list[Wheel]) -> Tree:
+        return {
+            f"site-packages/{path}": file for w in listed for path, file in pruned[w.file].files.items()
+        } | own
+
+    audited = [
+        audit(pruned[wheel.file].files, target, wheel.file) or not wheel.is_pure(usage.made_pure)
+        for target, listed in shipped.items()
+        for wheel in listed
+    ]
+    return Trees(
+        by_target={target: tree_of(listed) for target, listed in shipped.items()},
+        here={python: tree_of(listed) for python, listed in here.items()},
+        pruned=pruned,
+        has_native_wheels=any(audited),
+        has_native_files=sum(audit(own, target, "the included files") for target in shipped) > 0,
+    )
 
 
-def _runtime(inputs: list[Input]) -> Tree:
-    """The protocol, and of the packages below it only the modules in use."""
-    folder = Path(tfext.__path__[0])
-    code = own_code(folder)
-    modules = {
-        "tfext." + path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path for path in code
-    }
-    kept = {path for path in code if path.partition("/")[0] not in ("aws", "fly", "kubernetes")}
-    waiting = [name for source in inputs for name in source.imports]
-    for name in waiting:
-        if (path := modules.get(name)) and path not in kept:
-            kept.add(path)
-            waiting += [name.rpartition(".")[0], *scan.imports(scan.parse(folder / path))]
-    return {path: code[path] for path in kept}
+def _imports_of_tfext(files: Tree) -> Iterator[str]:
+    """A wheel may hold sources that a team shares."""
+    for path, file in files.items():
+        if (
+            path.endswith(".py")
+            and b"tfext" in file.data
+            and re.search(rb"(from|import) +tfext\b", file.data)
+        ):
+            with contextlib.suppress(SyntaxError, ValueError):
+                module = ast.parse(file.data)
+                yield from own_modules.imports_with_own([module], set(scan.imports(module)))

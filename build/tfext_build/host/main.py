@@ -27,9 +27,7 @@ def main() -> None:
 
     def act() -> None:
         if request["action"] == "describe":
-            from tfext.runtime.trial_start import print_descriptions
-
-            print_descriptions(location)
+            entry.print_from_worker(lambda: _descriptions(location))
         elif request["action"] == "debug":
             from pathlib import Path
 
@@ -42,6 +40,13 @@ def main() -> None:
             entry.serve(location, next(iter(arguments), None))
 
     entry.finish(arguments[0] if arguments and not is_script else os.path.basename(location), act)
+
+
+def _descriptions(location: str) -> bytes:
+    from tfext.authoring.description import describe
+    from tfext.runtime.loading import load_sources
+
+    return json.dumps([describe(source) for source in load_sources(location).values()]).encode()
 
 
 if __name__ == "__main__":

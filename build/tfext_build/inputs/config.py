@@ -21,7 +21,6 @@ class _Archive(toml.Table):
     targets: list[str] = Field([], min_length=1)
     pythons: list[str] = Field([], min_length=1)
     requirements: list[str] = Field([], alias="with")
-    aws_services: list[str] = []
     modules: bool = False
     glibc: str = DEFAULT_GLIBC
     wheels: str | None = None
@@ -53,7 +52,9 @@ def read_config(path: Path) -> list[Settings]:
     if isinstance(content.get("archive"), dict):
         raise BuildError(f"{path}: write [[archive]], with two pairs of brackets.")
     archives = [
-        _settings(toml.read_table(_Archive, table, f"{path}, archive {number}"), path.parent)
+        _settings(
+            toml.read_table(toml.with_parts_keys(_Archive), table, f"{path}, archive {number}"), path.parent
+        )
         for number, table in enumerate(toml.read_table(_File, content, str(path)).archive, 1)
     ]
     outputs = [settings.output.resolve() for settings in archives]
@@ -64,7 +65,9 @@ def read_config(path: Path) -> list[Settings]:
 
 def _settings(archive: _Archive, folder: Path) -> Settings:
     fields: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in archive
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in archive
+        if name in _Archive.model_fields
     }
     paths = {name: folder / fields[name] for name in Settings.PATHS if fields[name] is not None}
-    return Settings(folder=folder, **fields | paths)
+    return Settings(folder=folder, parts=toml.parts_in(archive), **fields | paths)

@@ -1,6 +1,7 @@
 """What to build: one archive's settings, from flags or from tfext.toml."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
@@ -15,7 +16,9 @@ class Settings:
     targets: tuple[str, ...] = ()
     pythons: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
-    aws_services: tuple[str, ...] = ()
+    parts: Mapping[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # by each family's PartsSetting.attribute
     modules: bool = False
     glibc: str = DEFAULT_GLIBC
     wheels: Path | None = None

@@ -1,6 +1,7 @@
-"""A SOURCE argument as the files, requirements and AWS services that it needs."""
+"""A SOURCE argument as the files, modules and requirements that it needs."""
 
 import ast
+import dataclasses
 import importlib.util
 import os
 import re
@@ -10,16 +11,16 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from tfext.catalog import BOTO3, BUILT_INS, RUNTIME_REQUIREMENT
+from tfext.catalog import built_ins
 from tfext.errors import quote, suggest
 from tfext_build import toml
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree
-from tfext_build.inputs import scan
+from tfext_build.inputs import own_modules, scan
+from tfext_build.inputs.settings import Settings
 
 
 class _ToolTable(toml.Table):
-    aws_services: list[str] = []
     include: list[str] = []
 
 
@@ -33,27 +34,39 @@ class _ScriptBlock(toml.Table):
 class Input:
     location: str  # a module of tfext, or a file's absolute path
     requirements: list[str]
-    aws_services: set[str] = field(default_factory=set)  # declared, so they must exist
+    parts: dict[str, list[str]] = field(default_factory=dict)  # of an SDK, named in its script block
     requires_python: SpecifierSet = field(default_factory=SpecifierSet)
     is_script: bool = False  # prints its own JSON, and uses nothing of tfext
     files: Tree = field(default_factory=dict)
     modules: dict[Path, ast.Module] = field(default_factory=dict)
-    imports: set[str] = field(default_factory=set)
+    imports: set[str] = field(
+        default_factory=set
+    )  # dotted names, with all of tfext's modules that they lead to
 
     @property
     def is_file(self) -> bool:
         return self.location.endswith(".py")
 
 
+def read_inputs(settings: Settings) -> list[Input]:
+    inputs = list(
+        {i.location: i for i in (read_input(s, settings.folder) for s in settings.sources)}.values()
+    )
+    if len(inputs) > 1 and (script := next((i for i in inputs if i.is_script), None)):
+        raise BuildError(f"{script.location} is a plain script, which needs an archive to itself.")
+    return inputs
+
+
 def read_input(source: str, folder: Path = Path()) -> Input:
-    if built_in := BUILT_INS.get(source):
-        requirements = [RUNTIME_REQUIREMENT, *built_in.requirements]
-        return Input(built_in.module, requirements, set(built_in.aws_services), imports={built_in.module})
+    if module := built_ins().get(source):
+        # As a user's file is read, so that a copy of it builds the same way.
+        found = _read_file(own_modules.file_of(module))
+        return dataclasses.replace(found, location=module, files={}, imports=found.imports | {module})
     path = folder / source
     if not source.endswith(".py"):
         if path.exists():
             raise BuildError(f"{quote(source)} is not a .py file. A SOURCE is one, or a built-in's name.")
-        raise BuildError(f"There is no built-in source {quote(source)}. {suggest(source, BUILT_INS)}")
+        raise BuildError(f"There is no built-in source {quote(source)}. {suggest(source, built_ins())}")
     if not path.is_file():
         nearby = [sibling.name for sibling in path.parent.glob("*.py")]
         raise BuildError(f"There is no file {quote(path)}. {suggest(path.name, nearby) if nearby else ''}")
@@ -63,24 +76,24 @@ def read_input(source: str, folder: Path = Path()) -> Input:
 def _read_file(path: Path) -> Input:
     modules, imported = _with_siblings(path)
     block = toml.read_table(_ScriptBlock, _script_block(path), f"The script block of {path}")
-    tool = toml.read_table(_ToolTable, block.tool.get("tfext", {}), f"[tool.tfext] in {path}")
+    tool = toml.read_table(
+        toml.with_parts_keys(_ToolTable), block.tool.get("tfext", {}), f"[tool.tfext] in {path}"
+    )
     try:
         requires_python = SpecifierSet(block.requires_python)
     except InvalidSpecifier:
         raise BuildError(f'{path}: requires-python takes a range, like ">=3.11".') from None
-    is_script = not any(name.partition(".")[0] == "tfext" for name in imported)
+    is_script = not any(map(own_modules.is_own, imported))
     # tfext itself is copied in, and a package of that name on an index is not this one.
     requirements = [r for r in block.dependencies if not re.match(r"(?i)\s*tfext\s*($|[^\w.-])", r)]
-    if not is_script:
-        requirements.append(RUNTIME_REQUIREMENT)
-    if any(name.startswith("tfext.aws") for name in imported):
-        requirements.append(BOTO3)
+    imported = own_modules.imports_with_own(modules.values(), imported)
+    requirements += sorted(own_modules.requirements_of(imported))
     paths = [*modules, *_data_files(path, tool.include)]
     files = {_name_in_archive(p, path.parent): _read(p) for p in paths}
     return Input(
         str(path.absolute()),
         requirements,
-        set(tool.aws_services),
+        toml.parts_in(tool),
         requires_python,
         is_script,
         files,

@@ -11,13 +11,13 @@ from . import fit
 
 MYPY = False
 if MYPY:
-    from typing import Any  # noqa: F401
+    from tfext.runtime.manifest import Manifest  # noqa: F401
 
 MANIFEST = "tfext-manifest.json"
 
 
 def read_manifest():
-    # type: () -> tuple[str, dict[str, Any]]
+    # type: () -> tuple[str, Manifest]
     loader = globals()["__loader__"]
     text = loader.get_data(os.path.join(loader.archive, MANIFEST)).decode("utf-8")
     return loader.archive, json.loads(text)

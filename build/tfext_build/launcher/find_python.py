@@ -12,13 +12,16 @@ MYPY = False
 if MYPY:
     from typing import Any, NoReturn  # noqa: F401
 
-_PROBE = "import sys; sys.path.insert(0, sys.argv[1]); import _tfext_launcher as l; l.probe()"
+    from tfext.runtime.manifest import Manifest  # noqa: F401
+
+# -c puts the current folder on the path, where a json.py of the user's would be run.
+_PROBE = "import sys; sys.path[:] = sys.argv[1:] + list(filter(None, sys.path)); import _tfext_launcher as l; l.probe()"
 _PROBE_SECONDS = 20
 _HANDED_OVER = "TFEXT_HANDED_OVER"
 
 
 def hand_over(archive, manifest):
-    # type: (str, dict[str, Any]) -> NoReturn
+    # type: (str, Manifest) -> NoReturn
     # A shim that answers the probe with one Python and the run with another must not loop.
     python, tried = (None, []) if os.environ.get(_HANDED_OVER) else find_python(archive, manifest)
     if python:
@@ -27,16 +30,23 @@ def hand_over(archive, manifest):
         if sys.platform == "win32":  # its exec returns to the parent at once
             os._exit(subprocess.call(command))
         os.execv(python, command)  # the same process, so Terraform's SIGKILL still reaches it
-    lines = explain(manifest, fit.this_runner(thorough=True), tried)
+    runner, no_runtime = fit.this_runner(thorough=True), os.environ.get("TFEXT_NO_RUNTIME")
+    lines = explain(manifest, runner, tried)
+    if no_runtime:  # a standalone archive has fallen back on this Python
+        lines = [no_runtime, "Nor does this runner's own %s fit." % _python(runner)]
     sys.stderr.write(os.path.basename(archive) + " cannot run here.\n" + "\n".join(lines) + "\n")
     sys.stderr.flush()
     os._exit(1)
 
 
 def find_python(archive, manifest, first=()):
-    # type: (str, dict[str, Any], tuple[str, ...]) -> tuple[str | None, list[str]]
+    # type: (str, Manifest, tuple[str, ...]) -> tuple[str | None, list[str]]
     """An interpreter that fits, or else what was tried."""
-    names = ["python" + version for version in reversed(manifest["pythons"])] + ["python3", "python"]
+    newest = fit.numbers(manifest["pythons"][-1])[1]
+    later = (
+        ["3.%d" % minor for minor in range(newest + 1, newest + 11)] if "later_pythons" in manifest else []
+    )
+    names = ["python" + version for version in manifest["pythons"][::-1] + later] + ["python3", "python"]
     suffix = ".exe" if sys.platform == "win32" else ""
     # A relative entry would run something from the configuration folder.
     folders = [f for f in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(f)]
@@ -80,8 +90,14 @@ def _python(runner):
     return " ".join(word for word in words if word)
 
 
+def covered_pythons(manifest):
+    # type: (Manifest) -> str
+    last = manifest.get("later_pythons")
+    return ", ".join(manifest["pythons"]) + (" and later" if last == "all" else " to " + last if last else "")
+
+
 def covered_platforms(manifest):
-    # type: (dict[str, Any]) -> str
+    # type: (Manifest) -> str
     covered = [
         "every platform"
         if name == "any"
@@ -92,11 +108,11 @@ def covered_platforms(manifest):
 
 
 def explain(manifest, runner, tried):
-    # type: (dict[str, Any], dict[str, Any], list[str]) -> list[str]
+    # type: (Manifest, dict[str, Any], list[str]) -> list[str]
     libc = "glibc " + runner["glibc"] if runner["glibc"] else "musl" if "alpine" in runner["platform"] else ""
     lines = [
         "Found:  %s on %s%s" % (_python(runner), runner["platform"], " (%s)" % libc if libc else ""),
-        "Covers: Python %s on %s" % (", ".join(manifest["pythons"]), covered_platforms(manifest)),
+        "Covers: Python %s on %s" % (covered_pythons(manifest), covered_platforms(manifest)),
     ]
     if tried:
         lines.append("Also tried: " + ", ".join(tried[:4]))
@@ -104,13 +120,13 @@ def explain(manifest, runner, tried):
 
 
 def _fix(manifest, runner):
-    # type: (dict[str, Any], dict[str, Any]) -> str
+    # type: (Manifest, dict[str, Any]) -> str
     obstacle = fit.obstacle(manifest, runner)
     can_build = manifest["buildable"]
     install = "put Python %s on PATH" % manifest["pythons"][-1]
     too_old = fit.numbers(runner["python"]) < fit.numbers(can_build["oldest_python"])
     python_flag = (
-        "" if runner["python"] in manifest["pythons"] or too_old else " --python " + runner["python"]
+        "" if fit.listed_python(manifest, runner["python"]) or too_old else " --python " + runner["python"]
     )
     if obstacle == "platform" and runner["platform"] not in can_build["platforms"]:
         return "use another runner. --target takes " + ", ".join(can_build["platforms"]) + "."

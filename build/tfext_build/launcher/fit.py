@@ -7,6 +7,8 @@ MYPY = False
 if MYPY:
     from typing import Any  # noqa: F401
 
+    from tfext.runtime.manifest import Manifest  # noqa: F401
+
 _CS_GNU_LIBC_VERSION = 2  # Python 2.7 has no name for it
 _CPUS = {"amd64": "x86_64", "aarch64": "arm64"}
 
@@ -61,8 +63,19 @@ def numbers(version):
     return [int(part) for part in version.split(".")[:2]]
 
 
+def listed_python(manifest, python):
+    # type: (Manifest, str) -> str
+    """The Python in the manifest whose files this one uses, or "" if there is none."""
+    if python in manifest["pythons"]:
+        return python
+    newest, last = manifest["pythons"][-1], manifest.get("later_pythons")
+    if last and numbers(newest) < numbers(python) and (last == "all" or numbers(python) <= numbers(last)):
+        return newest
+    return ""
+
+
 def obstacle(manifest, runner):
-    # type: (dict[str, Any], dict[str, Any]) -> str | None
+    # type: (Manifest, dict[str, Any]) -> str | None
     """Why the archive cannot run there, in one word."""
     platforms = manifest["platforms"]
     part = platforms.get("any") or platforms.get(runner["platform"])
@@ -70,7 +83,7 @@ def obstacle(manifest, runner):
         return "platform"
     if part["glibc"] and numbers(runner["glibc"]) < numbers(part["glibc"]):
         return "glibc"
-    if runner["python"] not in manifest["pythons"]:
+    if not listed_python(manifest, runner["python"]):
         return "python"
     if runner["variant"] and part["native"]:
         return "variant"
@@ -80,7 +93,9 @@ def obstacle(manifest, runner):
 
 
 def choose_target(manifest, runner):
-    # type: (dict[str, Any], dict[str, Any]) -> tuple[str, str] | None
+    # type: (Manifest, dict[str, Any]) -> tuple[str, str] | None
     if obstacle(manifest, runner):
         return None
-    return "any" if "any" in manifest["platforms"] else runner["platform"], runner["python"]
+    return "any" if "any" in manifest["platforms"] else runner["platform"], listed_python(
+        manifest, runner["python"]
+    )

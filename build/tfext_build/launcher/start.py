@@ -5,7 +5,9 @@ import sys
 
 MYPY = False
 if MYPY:
-    from typing import Any, NoReturn
+    from typing import NoReturn
+
+    from tfext.runtime.manifest import Manifest
 
 _SYSTEM_CERTIFICATES = (
     "/etc/ssl/certs/ca-certificates.crt",
@@ -15,15 +17,16 @@ _SYSTEM_CERTIFICATES = (
 )
 
 
-def start(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) -> None:
-    os.environ.pop("TFEXT_HANDED_OVER", None)
+def start(archive: str, manifest: "Manifest", target: tuple[str, str]) -> None:
+    for name in ("TFEXT_HANDED_OVER", "TFEXT_NO_RUNTIME"):
+        os.environ.pop(name, None)
     entry = activate(archive, manifest, target)
     from tfext.runtime.entry import run_archive
 
     run_archive(archive, manifest, entry)
 
 
-def activate(archive: str, manifest: "dict[str, Any]", target: tuple[str, str]) -> str:
+def activate(archive: str, manifest: "Manifest", target: tuple[str, str]) -> str:
     """Makes the archive's packages the only ones, and returns their cache entry."""
     _forget_host()
     from . import cache

@@ -9,9 +9,12 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterator
-from typing import Any
 
 from . import cache
+
+MYPY = False
+if MYPY:
+    from tfext.runtime.manifest import Manifest
 
 SHARED = "site-packages/"
 SOURCES = "sources/"
@@ -27,7 +30,7 @@ class Damaged(Exception):
     pass
 
 
-def unpack(archive: str, manifest: dict[str, Any], target: tuple[str, str], entry: str) -> None:
+def unpack(archive: str, manifest: "Manifest", target: tuple[str, str], entry: str) -> None:
     _clear_old(os.path.dirname(entry))
     with open(os.path.join(entry, ".tfext-lock"), "wb") as turn:
         cache.lock(turn.fileno(), exclusive=True)  # only saves work: going on without it is safe
@@ -51,7 +54,7 @@ def unpack(archive: str, manifest: dict[str, Any], target: tuple[str, str], entr
 
 
 def _contents(
-    archive: str, manifest: dict[str, Any], target: tuple[str, str]
+    archive: str, manifest: "Manifest", target: tuple[str, str]
 ) -> Iterator[tuple[str, bytes, bool]]:
     platform, python = target
     try:
@@ -78,7 +81,7 @@ def _contents(
         raise Damaged(error) from None
 
 
-def _read_pack(zipped: zipfile.ZipFile, platform: str, manifest: dict[str, Any], length: int) -> bytes:
+def _read_pack(zipped: zipfile.ZipFile, platform: str, manifest: "Manifest", length: int) -> bytes:
     if not manifest["platforms"][platform]["xz"]:
         return zipped.read(f"targets/{platform}.bin")
     try:

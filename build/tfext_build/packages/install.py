@@ -21,9 +21,7 @@ def install(
     while not (lock and lock.satisfies(requirements, targets)):
         report("Resolving dependencies")
         try:
-            lock, known = resolve(
-                requirements, targets, index, [(w.name, w.version) for w in lock.wheels] if lock else []
-            )
+            lock, known = resolve(requirements, targets, index, lock.pins if lock else [])
         except NoWheel as lack:
             if index.compiled is None:
                 raise

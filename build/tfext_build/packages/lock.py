@@ -1,6 +1,7 @@
 """FILE.pyz.lock: the exact wheels of each target, with no URL."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,10 @@ class Wheel(BaseModel):
     sha256: _Hash
     targets: list[str] = []
 
+    def is_pure(self, made_pure: Collection[str]) -> bool:
+        """Whether it fits every platform. `made_pure` names the wheels whose native code is pruned away."""
+        return self.file.endswith("-any.whl") or self.name in made_pure
+
 
 class Lock(BaseModel):
     format: int = FORMAT
@@ -41,6 +46,13 @@ class Lock(BaseModel):
     same_on_every_platform: bool
     runtimes: list[Runtime] = []
     wheels: list[Wheel]
+
+    @property
+    def pins(self) -> list[tuple[str, str]]:
+        return [(wheel.name, wheel.version) for wheel in self.wheels]
+
+    def is_pure(self, made_pure: Collection[str]) -> bool:
+        return all(wheel.is_pure(made_pure) for wheel in self.wheels)
 
     def wheels_for(self, target: Target) -> list[Wheel]:
         return [wheel for wheel in self.wheels if str(target) in wheel.targets]

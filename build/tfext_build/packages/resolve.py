@@ -55,7 +55,11 @@ def resolve(
     while True:
         # One resolution for all platforms is quick, but it cannot know which wheels a target can use.
         packages = _universal(texts, targets, index, pins)
-        picks = {target: _pick(packages, target) for target in targets if packages is not None}
+        picks = {
+            target: _pick(packages, target, _oldest(targets, target))
+            for target in targets
+            if packages is not None
+        }
         fitting = {target: pick for target, pick in picks.items() if pick is not None}
         chosen.update(fitting)
         if packages is not None and len(fitting) == len(targets):
@@ -108,7 +112,7 @@ def _for_one(texts: list[str], target: Target, index: Index, pins: Pins) -> list
         raise _no_wheel(
             target, " ".join(str(failure).split("\n")[1:]).removeprefix("cause: "), index
         ) from None
-    picked = _pick(packages, target)
+    picked = _pick(packages, target, target)
     if picked is None:
         names = [p.downloads[0].name for p in packages if p.downloads and not _best(p, target)]
         raise _no_wheel(target, f"{', '.join(names)} has no wheel with a portable tag for it.", index)
@@ -141,10 +145,23 @@ def unreachable(failure: UvFailed) -> BuildError:
     )
 
 
-def _pick(packages: list[Package], target: Target) -> list[Download] | None:
+def _oldest(targets: list[Target], like: Target) -> Target:
+    return next(target for target in targets if target.platform == like.platform)
+
+
+def _pick(packages: list[Package], target: Target, oldest: Target) -> list[Download] | None:
     wanted = [p for p in packages if not p.marker or Marker(p.marker).evaluate(target.markers)]
-    picked = [download for package in wanted if (download := _best(package, target))]
+    picked = [
+        download for package in wanted if (download := _abi3(package, oldest) or _best(package, target))
+    ]
     return picked if len(picked) == len(wanted) else None
+
+
+def _abi3(package: Package, oldest: Target) -> Download | None:
+    """An abi3 wheel that fits a platform's oldest Python serves all its later ones, and is stored once."""
+    return _best(
+        Package(None, [download for download in package.downloads if "-abi3-" in download.file]), oldest
+    )
 
 
 def _best(package: Package, target: Target) -> Download | None:

@@ -11,6 +11,7 @@ from tfext_build.files import cached_bytes, sha256
 from tfext_build.packages.lock import Runtime
 
 RELEASE = "20261215"
+LAST_RELEASES = {"3.10": "20261009"}  # of the Pythons that it no longer has
 MIRROR_VARIABLES = ("TFEXT_PYTHON_MIRROR", "UV_PYTHON_INSTALL_MIRROR")
 _HOME = "https://github.com/astral-sh/python-build-standalone/releases/download"
 TRIPLES = {
@@ -27,11 +28,12 @@ def find(platform: str, python: str, locked: list[Runtime]) -> Runtime:
     pattern = _FILE.format(python=re.escape(python), triple=TRIPLES[platform])
     if kept := next((runtime for runtime in locked if re.fullmatch(pattern, runtime.file)), None):
         return kept
-    sums = _get(RELEASE, "SHA256SUMS").decode(errors="replace")
+    release = LAST_RELEASES.get(python, RELEASE)
+    sums = _get(release, "SHA256SUMS").decode(errors="replace")
     if found := re.search(rf"(?m)^([0-9a-f]{{64}}) [ *]({pattern})\s*$", sums):
         return Runtime(file=found[2], sha256=found[1])
     raise BuildError(
-        f"python-build-standalone {RELEASE} has no Python {python} for {platform}.\n"
+        f"python-build-standalone {release} has no Python {python} for {platform}.\n"
         "Choose another --python, or give a tarball with --python-runtime."
     )
 

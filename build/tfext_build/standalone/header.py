@@ -4,23 +4,23 @@ import io
 import re
 import zipfile
 from pathlib import Path
-from typing import Any
 
-from tfext_build.files import File
+from tfext.runtime.manifest import Manifest
+from tfext_build.files import File, own_code
 
 TEMPLATE = "runtimes/header.sh"
 _LOCAL_HEADER = 30  # bytes before a zip member's name
 
 
 def template() -> File:
-    return File(Path(__file__).with_name("header.sh").read_bytes().replace(b"\r\n", b"\n"))
+    return own_code(Path(__file__).with_name("header.sh"))
 
 
 def member_of(platform: str) -> str:
     return f"runtimes/{platform}.tar.gz"
 
 
-def render(script: bytes, manifest: dict[str, Any], archive: bytes | None) -> bytes:
+def render(script: bytes, manifest: Manifest, archive: bytes | None) -> bytes:
     """Its length is the same without `archive`, so room can be left for it before the offsets are known."""
     cases = []
     for platform, runtime in sorted(manifest["runtimes"].items()):

@@ -35,11 +35,12 @@ choose_runtime() {
   mismatch "$1" "build it again, adding --target $1."
 }
 
+# Status 2 tells the end of this script to try the runner's own Python.
 mismatch() {
-  fail " cannot run here.
-Found:  $1
+  printf '%s' "Found:  $1
 Covers: $covers
 Fix: $2"
+  exit 2
 }
 
 # Sets mode and owner.
@@ -175,7 +176,22 @@ TFEXT_RUNTIME=$(
 Set TFEXT_CACHE to the absolute path of a new folder, where this user can write and run files."
   touch -c "$runtime" 2>/dev/null # entries are cleared by their last use
   printf %s "$runtime"
-) || exit 1
-[ -z "$TFEXT_ONLY_UNPACK" ] || { printf %s "$TFEXT_RUNTIME" && exit; } # for the build
+)
+case $? in
+  0) ;;
+  2)
+    # The launcher hands over to a Python that fits, or else prints this.
+    export TFEXT_NO_RUNTIME="$TFEXT_RUNTIME"
+    unset TFEXT_RUNTIME
+    for name in python3 python3.15 python3.14 python3.13 python3.12 python3.11 python3.10; do
+      python=$(command -v "$name")
+      # A relative path would run something from the configuration folder.
+      [ "${python#/}" != "$python" ] && "$python" -I -S -c '' </dev/null >/dev/null 2>&1 && exec "$python" -I -S -- "$0" "$@"
+    done
+    fail " cannot run here.
+$TFEXT_NO_RUNTIME"
+    ;;
+  *) exit 1 ;;
+esac
 export TFEXT_RUNTIME
 exec "$TFEXT_RUNTIME/bin/python" -I -S -- "$0" "$@"

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from tfext.errors import join_names, quote
+from tfext.runtime import manifest
 from tfext_build.contents.audit import audit
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, sha256, under
@@ -20,6 +20,11 @@ DEFAULT_PYTHON = "3.13"
 
 
 def choose_runtimes(settings: Settings, locked: list[Runtime], report: Report) -> list[Tarball]:
+    """One for each Linux target. Other targets are left to their runners' own Pythons."""
+    if not settings.standalone:
+        if settings.python_runtimes:
+            raise BuildError("--python-runtime is for a standalone archive. Add --standalone.")
+        return []
     given = [_read_file(settings.folder / name) for name in settings.python_runtimes]
     by_platform = {tarball.platform: tarball for tarball in given}
     platforms = settings.targets or list(by_platform) or DEFAULT_PLATFORMS
@@ -29,9 +34,9 @@ def choose_runtimes(settings: Settings, locked: list[Runtime], report: Report) -
         raise BuildError(
             f"A standalone archive carries one Python, not {join_names(pythons)}. Name one --python, or none."
         )
-    if others := sorted(set(platforms) - download.TRIPLES.keys()):
+    if not (platforms := [platform for platform in platforms if platform in download.TRIPLES]):
         raise BuildError(
-            f"--standalone is for {join_names(download.TRIPLES)}. Leave out --target {others[0]}."
+            f"--standalone is for {join_names(download.TRIPLES)}. Add one of them with --target."
         )
     if len(by_platform) < len(given):
         raise BuildError("Two --python-runtime files are for the same target. Keep one.")
@@ -59,12 +64,17 @@ def _read_file(path: Path) -> Tarball:
 
 def embed(
     tarballs: list[Tarball], trees: dict[Target, Tree]
-) -> tuple[Tree, dict[str, Any], list[dict[str, Any]]]:
+) -> tuple[Tree, dict[str, manifest.Runtime], list[manifest.Package]]:
     """The files to add, and the manifest's runtimes and packages. `trees` holds each target's packages."""
     contents: Tree = {header.TEMPLATE: header.template()} if tarballs else {}
-    runtimes, packages = {}, []
+    runtimes: dict[str, manifest.Runtime] = {}
+    packages: list[manifest.Package] = []
     for tarball in tarballs:
-        target = next(target for target in trees if target.platform == tarball.platform)
+        target = next(
+            target
+            for target in trees
+            if (target.platform, target.python) == (tarball.platform, tarball.python)
+        )
         files = tarball.trimmed(trees[target].values())
         audit(files, target, tarball.origin.file)
         id, tar = pack(files)

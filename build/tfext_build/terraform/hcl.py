@@ -4,7 +4,8 @@ import itertools
 import os
 import re
 from pathlib import Path, PurePosixPath
-from typing import Any
+
+from tfext.runtime.manifest import SourceEntry
 
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
@@ -47,17 +48,17 @@ def _path_to(output: Path) -> PurePosixPath:
     return PurePosixPath(Path(os.path.relpath(output)).as_posix() if inside else output.name)
 
 
-def _required(source: dict[str, Any]) -> list[str]:
+def _required(source: SourceEntry) -> list[str]:
     return [field["name"] for field in source["query"] if field["required"]]
 
 
-def module_snippet(output: Path, source: dict[str, Any]) -> str:
+def module_snippet(output: Path, source: SourceEntry) -> str:
     folder = _path_to(output).with_name(source["name"])
     arguments = {"source": string(f"./{folder}"), **dict.fromkeys(_required(source), '"..."')}
     return f'module "{label(source["name"])}" {{\n{attributes(arguments, 1)}}}\n'
 
 
-def snippet(output: Path, source: dict[str, Any], standalone: bool = False) -> str:
+def snippet(output: Path, source: SourceEntry, standalone: bool = False) -> str:
     runner = '"sh"' if standalone else '"python3", "-I", "-S"'
     name = "" if source.get("script") else f", {string(source['name'])}"
     arguments = {"program": f'[{runner}, "${{path.module}}/{escape(str(_path_to(output)))}"{name}]'}

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from tfext.errors import printable
+from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
 from tfext_build.files import write_atomically
 from tfext_build.terraform.modules import render_module
@@ -14,7 +14,7 @@ _MARK = "# Written by tfext for {}. The next build overwrites any change."
 Changes = dict[Path, str | None]  # None removes the file
 
 
-def module_changes(archive: Path, sources: list[dict[str, Any]], standalone: bool) -> Changes:
+def module_changes(archive: Path, sources: list[SourceEntry], standalone: bool) -> Changes:
     name = printable(archive.name)
     wanted: Changes = {}
     for source in sources:

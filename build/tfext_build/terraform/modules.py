@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from typing import Any
 
 from tfext.errors import quote
 from tfext.protocol.shapes import Field, Shape
+from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
 from tfext_build.terraform import hcl
 
@@ -36,7 +36,7 @@ terraform {
 """
 
 
-def render_module(source: dict[str, Any], archive_name: str, standalone: bool) -> dict[str, str]:
+def render_module(source: SourceEntry, archive_name: str, standalone: bool) -> dict[str, str]:
     """The text of each file, by its path in the module."""
     if source.get("script"):
         raise BuildError("A plain script declares no fields, so it can have no module. Leave --modules out.")
@@ -122,7 +122,7 @@ def _as_text(field: Field) -> str:
     return f"{variable} == null ? null : jsonencode({variable})"
 
 
-def _data_block(source: dict[str, Any], fields: list[Field], archive_name: str, standalone: bool) -> str:
+def _data_block(source: SourceEntry, fields: list[Field], archive_name: str, standalone: bool) -> str:
     query = {(f'"{f["name"]}"' if f["name"] in _KEYWORDS else f["name"]): _as_text(f) for f in fields}
     if source["yields_pairs"]:
         query["value_field"] = '"@"'

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tfext.catalog import parts_settings
 from tfext_cli import terminal
-from tfext_cli.options import complete_source, dependency_options
+from tfext_cli.options import complete_source, dependency_options, parts_options
 
 if TYPE_CHECKING:
     from tfext_build.inputs.settings import Settings
@@ -22,13 +23,21 @@ if TYPE_CHECKING:
     "-o", "--output", type=click.Path(path_type=Path), metavar="FILE.pyz", help="The archive to write."
 )
 @click.option(
-    "--target", "targets", multiple=True, metavar="PLATFORM", help="Default: linux-x86_64 and macos-arm64."
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="PLATFORM",
+    help="For native code. Default: linux-x86_64 and macos-arm64.",
 )
-@click.option("--python", "pythons", multiple=True, metavar="VERSION", help="Default: 3.10 to 3.15.")
-@dependency_options
 @click.option(
-    "--aws-service", "aws_services", multiple=True, metavar="NAME", help="An AWS service to keep, or all."
+    "--python",
+    "pythons",
+    multiple=True,
+    metavar="VERSION",
+    help="Default: 3.10 to 3.15, and later ones where the packages allow.",
 )
+@dependency_options
+@parts_options
 @click.option(
     "--modules", is_flag=True, help="Also write a typed Terraform module for each source, beside FILE."
 )
@@ -60,6 +69,10 @@ def command(sources: tuple[str, ...], check: bool, upgrade: bool, no_xz: bool, *
 
     A SOURCE is a built-in's name or a .py file. With none, builds every archive in tfext.toml.
     """
+    parts = {
+        setting.attribute: names for setting in parts_settings() if (names := flags.pop(setting.attribute))
+    }
+    flags["parts"] = parts
     given: dict[str, Any] = {name: value for name, value in flags.items() if value} | (
         {"xz": False} if no_xz else {}
     )

@@ -2,12 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from tfext.catalog import families
 from tfext_cli import terminal
 from tfext_cli.options import complete_source, dependency_options
+
+if TYPE_CHECKING:
+    from tfext.authoring.description import Description
+    from tfext.protocol.shapes import Field, Shape
 
 
 @click.command("describe")
@@ -16,7 +21,7 @@ from tfext_cli.options import complete_source, dependency_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @dependency_options
 def command(source: str, name: str | None, as_json: bool, **dependencies: Any) -> None:
-    """Show a source's fields, record and IAM policy.
+    """Show a source's fields, record and permissions.
 
     SOURCE may be an archive too. NAME picks one of several sources in it.
     """
@@ -25,7 +30,9 @@ def command(source: str, name: str | None, as_json: bool, **dependencies: Any) -
     found = {description["name"]: description for description in _descriptions(source, dependencies)}
     chosen = found[choose_source(list(found), name)]
     if as_json:
-        click.echo(json.dumps({**chosen, "iam_policy": iam_policy(chosen)}, indent=2))
+        click.echo(
+            json.dumps({**chosen, **{key: document for key, _, document in _permissions(chosen)}}, indent=2)
+        )
         return
     terminal.say(f"{chosen['name']}\n\n{chosen['description']}".rstrip() + "\n")
     if chosen.get("script"):
@@ -37,28 +44,34 @@ def command(source: str, name: str | None, as_json: bool, **dependencies: Any) -
         terminal.table(
             ["Record field", "Type", "Meaning"], (record_row(field, chosen["key"]) for field in fields)
         )
-    if policy := iam_policy(chosen):
-        terminal.say(f"\nIAM policy for each account that it reads:\n{json.dumps(policy, indent=2)}")
+    for _, heading, document in _permissions(chosen):
+        if document:
+            terminal.say(f"\n{heading}:\n{json.dumps(document, indent=2)}")
 
 
-def _descriptions(source: str, dependencies: dict[str, Any]) -> list[Any]:
+def _descriptions(source: str, dependencies: dict[str, Any]) -> "list[Description]":
     from tfext_build.archive import zipapp
-    from tfext_build.host import commands
+    from tfext_build.host.commands import descriptions
+    from tfext_build.host.environment import import_path_for
     from tfext_build.inputs.sources import read_input
 
     if zipapp.is_archive(source):
         return list(zipapp.read_manifest(Path(source))["sources"])
     found = read_input(source)
     with terminal.progress() as report:
-        return commands.descriptions(found, lambda: commands.environment_for(found, report, **dependencies))
+        return descriptions(found, lambda: import_path_for(found, report, **dependencies))
 
 
-def iam_policy(source: Any) -> dict[str, object] | None:
-    statement = {"Effect": "Allow", "Action": sorted(set(source["permissions"])), "Resource": "*"}
-    return {"Version": "2012-10-17", "Statement": [statement]} if source["permissions"] else None
+def _permissions(source: "Description") -> list[tuple[str, str, object]]:
+    """Each family's key in JSON, its heading, and its share of the source's permissions."""
+    return [
+        (*family.permissions_label, family.format_permissions(source["permissions"]))
+        for family in families()
+        if family.permissions_label
+    ]
 
 
-def type_name(shape: Any) -> str:
+def type_name(shape: "Shape") -> str:
     if "of" in shape:
         return f"{shape['kind']}({type_name(shape['of'])})"
     if "fields" in shape:
@@ -66,7 +79,7 @@ def type_name(shape: Any) -> str:
     return str(shape["kind"])
 
 
-def query_row(field: Any) -> tuple[str, str, str, str]:
+def query_row(field: "Field") -> tuple[str, str, str, str]:
     choices = field["shape"].get("of", field["shape"]).get("choices")
     meaning = " ".join(field["description"].split()) + (f" Choices: {', '.join(choices)}." if choices else "")
     default = (
@@ -74,11 +87,11 @@ def query_row(field: Any) -> tuple[str, str, str, str]:
         if field["required"]
         else ""
         if field["default"] in (None, "[]", "{}")
-        else field["default"]
+        else str(field["default"])
     )
     return field["name"], type_name(field["shape"]), default, meaning.strip()
 
 
-def record_row(field: Any, key: str | None) -> tuple[str, str, str]:
+def record_row(field: "Field", key: str | None) -> tuple[str, str, str]:
     meaning = ("The default key. " if field["name"] == key else "") + " ".join(field["description"].split())
     return field["name"], type_name(field["shape"]), meaning.strip()

@@ -70,12 +70,13 @@ def command(
 def _find(query: dict[str, str]) -> list[Any]:
     """In a process of its own, as under Terraform, so that the deadline and the messages are the same."""
     from tfext_build.host import commands
+    from tfext_build.host.environment import import_path_for
     from tfext_build.inputs.sources import read_input
 
     source = read_input(SOURCE)
     with terminal.progress() as report:
         program = commands.command(
-            "serve", source, [SOURCE], commands.environment_for(source, report, (), None, False)
+            "serve", source, [SOURCE], import_path_for(source, report, (), None, False)
         )
     done = subprocess.run(program, input=wire.encode(query), stdout=subprocess.PIPE, check=False)
     if done.returncode:

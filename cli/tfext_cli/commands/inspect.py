@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from tfext.catalog import parts_settings
 from tfext_cli import terminal
 
 
@@ -27,11 +28,11 @@ def command(file: Path, licenses: bool, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({**manifest, "size": file.stat().st_size, "sizes": sizes}, indent=2))
         return
-    services = manifest["aws_services"]
     terminal.say(f"{file}: {terminal.size(file.stat().st_size)}, built by tfext {manifest['tfext']}")
     terminal.say(f"Runs on {terminal.coverage(manifest)}")
-    if services:
-        terminal.say(f"AWS services: {services if services == 'all' else ', '.join(services)}")
+    for setting in parts_settings():
+        if kept := manifest.get(setting.attribute):
+            terminal.say(f"{setting.title}: {', '.join(kept) if isinstance(kept, list) else kept}")
     terminal.say()
     terminal.table(
         ["Source", "Description"],

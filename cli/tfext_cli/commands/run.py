@@ -51,21 +51,21 @@ def command(
         status, output = done.returncode, done.stdout
     if status:
         sys.exit(1)
+    shows_count = debug or sys.stderr.isatty()
+    result = json.loads(output) if shows_count or sys.stdout.isatty() else {}
     if sys.stdout.isatty():
-        results.show(json.loads(output))
+        results.show(result)
     else:
         sys.stdout.buffer.write(output)
         sys.stdout.flush()
-    if debug or sys.stderr.isatty():
-        terminal.say(
-            f"{terminal.count(len(json.loads(output)), 'key')} in {time.monotonic() - started:.2f} s",
-            err=True,
-        )
+    if shows_count:
+        terminal.say(f"{terminal.count(len(result), 'key')} in {time.monotonic() - started:.2f} s", err=True)
 
 
 def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[str, Any]) -> list[str]:
     from tfext_build.archive import zipapp
     from tfext_build.host import commands
+    from tfext_build.host.environment import import_path_for
     from tfext_build.inputs.sources import read_input
 
     if zipapp.is_archive(source):
@@ -79,7 +79,7 @@ def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[st
     if len(arguments) > (1 if found.is_file else 0) and not found.is_script:
         raise click.UsageError("Give query fields as -q NAME=VALUE.")
     with terminal.progress() as report:
-        path = commands.environment_for(found, report, **dependencies)
+        path = import_path_for(found, report, **dependencies)
     return commands.command(
         "debug" if pdb else "serve", found, arguments if found.is_file else [source], path
     )

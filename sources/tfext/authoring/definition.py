@@ -7,10 +7,10 @@ import typing
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
-from pydantic import BaseModel
-
-from tfext.authoring.models import Query
+from tfext.authoring.annotations import Adapter, adapter_for
+from tfext.authoring.struct import Struct
 from tfext.errors import SourceError, quote
+from tfext.protocol.query import refuse_reserved
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,13 +37,15 @@ class Source(Generic[P, R]):
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise SourceError(f"{self.name} is async. Make it a plain function that calls asyncio.run().")
         if len(self.parameters) > 1:
-            raise SourceError(f"{self.name} must take one query or nothing. Declare fields on a tfext.Query.")
+            raise SourceError(
+                f"{self.name} must take one query or nothing. Declare fields on a tfext.Struct."
+            )
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
 
     def _annotation(self, name: str) -> Any:
-        """One at a time: a return type that was imported only for type checkers must not hide the query."""
+        """Reads one annotation alone: a return type that was imported only for type checkers must not hide the query."""
         function = inspect.unwrap(self.function)
         try:
             annotation = function.__annotations__.get(name)
@@ -52,21 +54,33 @@ class Source(Generic[P, R]):
             return None
 
     @functools.cached_property
-    def query_type(self) -> type[Query]:
+    def query_type(self) -> Any:
+        """A subclass of Struct or Query."""
         if not self.parameters:
-            return Query
+            return Struct
         annotation = self._annotation(self.parameters[0])
-        if not (isinstance(annotation, type) and issubclass(annotation, Query)):
+        bases = {f"{base.__module__}.{base.__name__}" for base in getattr(annotation, "__mro__", ())}
+        if not bases & {"tfext.authoring.struct.Struct", "tfext.authoring.models.Query"}:
             raise SourceError(
                 f"Annotate the parameter {quote(self.parameters[0])} of {self.name} with a subclass of "
-                "tfext.Query that is defined at the top level of a module."
+                "tfext.Query or tfext.Struct that is defined at the top level of a module."
             )
+        own = {"key_field", "value_field"} if hasattr(annotation, "_picks_keys") else set()
+        refuse_reserved(
+            annotation.__name__, [n for n in getattr(annotation, "__dataclass_fields__", ()) if n not in own]
+        )
         return annotation
+
+    @functools.cached_property
+    def adapter(self) -> Adapter:
+        adapter = adapter_for(self.query_type)
+        assert adapter
+        return adapter
 
     @property
     def yields_pairs(self) -> bool:
         """Whether it reads key_field and value_field itself, and yields keys with their values."""
-        return "key_field" in self.query_type.model_fields
+        return hasattr(self.query_type, "_picks_keys")
 
     @functools.cached_property
     def returns(self) -> Any:
@@ -76,10 +90,11 @@ class Source(Generic[P, R]):
         annotation = self._annotation("return")
         return annotation if self.key is None else next(iter(typing.get_args(annotation)), None)
 
-    @property
-    def record_type(self) -> type[BaseModel] | None:
+    @functools.cached_property
+    def record_type(self) -> type | None:
+        """The Struct or the pydantic model that it declares to return, if any."""
         is_class = isinstance(self.returns, type) and not typing.get_origin(self.returns)
-        return self.returns if is_class and issubclass(self.returns, BaseModel) else None
+        return self.returns if is_class and adapter_for(self.returns) else None
 
 
 @overload
@@ -99,7 +114,7 @@ def source(
     """Make a function a source.
 
     With `key`, it returns records, and that field of each is its key in the result. Without, it returns
-    a mapping or one record. `permissions` lists the IAM actions that `tfext describe` prints.
+    a mapping or one record. `permissions` lists the cloud permissions that `tfext describe` prints.
     """
     if function is None:
         return lambda function: Source(function, name, key, permissions)

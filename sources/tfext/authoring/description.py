@@ -4,9 +4,9 @@ import inspect
 from typing import Any, TypedDict
 
 from tfext import limits
+from tfext.authoring.annotations import shape_of
 from tfext.authoring.definition import Source
-from tfext.protocol.query import query_names
-from tfext.protocol.shapes import Field, Shape, fields_of_model, shape_of
+from tfext.protocol.shapes import Field, Shape
 
 
 class Description(TypedDict):
@@ -15,20 +15,12 @@ class Description(TypedDict):
     key: str | None  # set for enumerators
     yields_pairs: bool
     permissions: list[str]
-    query: list[Field]
+    query: list[Field]  # the source's own fields, then those that it inherits
     returns: Shape  # one record of an enumerator, else the whole result
 
 
 def describe(source: Source[..., Any]) -> Description:
-    model = source.query_type
-    by_name = {field["name"]: field for field in fields_of_model(model)}
-    query: list[Field] = []
-    for name, attribute in query_names(model).items():
-        if field := by_name.get(model.model_fields[attribute].serialization_alias or attribute):
-            query.append({**field, "name": name})
-    # A source's own fields come before those that it inherits.
-    inherited = {name for base in model.__bases__ for name in getattr(base, "model_fields", ())}
-    query.sort(key=lambda field: field["name"] in inherited)
+    query = source.adapter.describe_query(source.query_type)
     if source.key is not None and not source.yields_pairs:
         query.append(_shared("key_field", {"kind": "string"}, source.key, "The record field to use as key."))
         query.append(_shared("value_field", {"kind": "string"}, None, "One field to return, not the record."))

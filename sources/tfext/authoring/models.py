@@ -1,13 +1,14 @@
-"""The base classes of queries and records."""
+"""The pydantic base classes of queries and records."""
 
-import re
+import functools
+import typing
 from typing import Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
-from tfext.errors import SourceError, quote
-
-RESERVED = {"timeout_seconds", "key_field", "value_field", "python", "min_items", "required_keys"}
+from tfext.authoring import pydantic_adapter
+from tfext.authoring.markers import Between
+from tfext.authoring.struct import Struct, fields_of_struct
 
 # Validators are built on first use, so a base class costs no start time.
 _CONFIG = ConfigDict(extra="forbid", defer_build=True, hide_input_in_errors=True, protected_namespaces=())
@@ -20,14 +21,7 @@ class Query(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        if cls.__module__.startswith("tfext."):  # aws-list has its own key_field and value_field
-            return
-        for attribute, field in cls.model_fields.items():
-            for name in (attribute, field.alias or attribute):
-                if name in RESERVED or name.startswith("tfext_"):
-                    raise SourceError(
-                        f"{cls.__name__} declares {quote(name)}, a name that tfext reserves. Rename it."
-                    )
+        pydantic_adapter.check_names(cls)
 
 
 class Record(BaseModel):
@@ -36,14 +30,23 @@ class Record(BaseModel):
     model_config = ConfigDict(**_CONFIG, validate_by_name=True)
 
 
-class NotEmpty:
-    """Marks a query field where "" must not mean "not given", because the default would be dangerous."""
+def query_like(options: type[Struct], name: str, module: str) -> type[Query]:
+    """A pydantic query with the fields and rules of a Struct, so that they are declared once."""
 
+    def check_together(query: Query) -> Query:
+        options.__post_init__(query)  # type: ignore[attr-defined]
+        return query
 
-def matching(pattern: str, expected: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"expected {expected}")
-        return text
-
-    return AfterValidator(check)
+    fields: dict[str, Any] = {}
+    for attribute, field in fields_of_struct(options).items():
+        annotation, *notes = typing.get_args(field.annotation)
+        bounds: Any = next(({"ge": n.least, "le": n.most} for n in notes if isinstance(n, Between)), {})
+        kept = [note for note in notes if not isinstance(note, str | Between)]
+        fields[attribute] = (
+            functools.reduce(lambda inner, note: typing.Annotated[inner, note], kept, annotation),
+            Field(field.default, description=field.description, **bounds),
+        )
+    validators: Any = {"_check_together": model_validator(mode="after")(check_together)}
+    return create_model(
+        name, __base__=Query, __module__=module, __doc__=options.__doc__, __validators__=validators, **fields
+    )

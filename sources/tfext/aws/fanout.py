@@ -1,32 +1,38 @@
 """Reads every account and region of a query."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from tfext.aws.client.accounts import Account, find_accounts
 from tfext.aws.client.failures import explained, explained_configuration
 from tfext.aws.client.regions import choose_regions, enabled_regions
 from tfext.aws.client.session import Session
 from tfext.aws.client.sharing import SharedClients
-from tfext.aws.query import AwsQuery
+from tfext.aws.options import AwsOptions
 from tfext.aws.scope import Scope
 from tfext.listing.parallel import in_parallel
+
+if TYPE_CHECKING:
+    from tfext.aws.query import AwsQuery
 
 R = TypeVar("R")
 
 
-def fan_out(query: AwsQuery, read: Callable[[Scope], Iterable[R]], *, regional: bool = True) -> Iterator[R]:
+def fan_out(
+    query: "AwsOptions | AwsQuery", read: Callable[[Scope], Iterable[R]], *, regional: bool = True
+) -> Iterator[R]:
     """All that `read` yields for each account and region, or for each account if not `regional`.
 
     The calls run on threads. If one fails, so does the whole run.
     """
+    options = cast(AwsOptions, query)  # both have the same fields
     with explained_configuration():
-        session = Session(query)
-    yield from fan_out_in(session, query, read, regional)
+        session = Session(options)
+    yield from fan_out_in(session, options, read, regional)
 
 
 def fan_out_in(
-    session: Session, query: AwsQuery, read: Callable[[Scope], Iterable[R]], regional: bool
+    session: Session, query: AwsOptions, read: Callable[[Scope], Iterable[R]], regional: bool
 ) -> Iterator[R]:
     with explained_configuration():
         regions = choose_regions(session, query, regional)

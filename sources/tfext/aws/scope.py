@@ -38,3 +38,13 @@ class Scope:
             call = partial(self._shared.call, self._credentials)
             return all_pages(self._session.core, shared, operation, parameters, self._place, call)
         return all_pages(self._session.core, self.client(service), operation, parameters, self._place)
+
+    def widened_pages(self, service: str, operation: str, /, **parameters: Any) -> Iterator[dict[str, Any]]:
+        """As `pages`, but it also asks for the live things that the operation hides by default."""
+        from tfext.aws.paging.widening import widened_pages
+
+        meta = self.client(service).meta
+        if operation not in meta.method_to_api_mapping:
+            return self.pages(service, operation)  # which names the mistake
+        model = meta.service_model.operation_model(meta.method_to_api_mapping[operation])
+        return widened_pages(model, parameters, partial(self.pages, service, operation))

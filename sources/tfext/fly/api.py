@@ -1,132 +1,134 @@
 """Whole lists from Fly.io's REST and GraphQL APIs."""
 
-import os
-import re
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from tfext.errors import SourceError
-from tfext.fly.transport import Reply, Transport
+from tfext.fly import tokens
+from tfext.fly.requests import Api, failure, graphql_errors, has_transient_errors
+from tfext.http.transport import Reply
+from tfext.listing.paging import follow_pages
 
-_TRANSIENT = {"SERVER_ERROR", "SERVICE_UNAVAILABLE", "INTERNAL_SERVER_ERROR"}
 _MISSING = object()
 _RUN_AGAIN = "The list cannot be completed. Run again."
 
 
-class Fly:
-    def __init__(self) -> None:
-        self._transport = Transport()
+class _Page(NamedTuple):
+    """What a reply gives as its parts, before they are checked."""
 
-    def get(self, action: str, path: str, **parameters: object) -> Reply:
-        query = f"?{urlencode(parameters)}" if parameters else ""
-        return self._transport.send(
-            action, f"{_base('FLY_FLAPS_BASE_URL', 'https://api.machines.dev')}/v1{path}{query}"
-        )
+    reply: Reply
+    items: Any
+    cursor: Any
+    total: Any
+
+
+class Fly:
+    """Reads with the token in the environment. Each method's `action` names the request in messages."""
+
+    @functools.cached_property
+    def _rest(self) -> Api:
+        return Api("FLY_FLAPS_BASE_URL", "https://api.machines.dev", is_rest=True)
+
+    @functools.cached_property
+    def _graphql(self) -> Api:
+        return Api("FLY_API_BASE_URL", "https://api.fly.io", is_rest=False)
+
+    def require_whole_organization(self) -> None:
+        """Refuses a token for single apps, to which Fly.io shows those apps as if they were all."""
+        if tokens.is_for_single_apps():
+            raise SourceError(
+                f"The token in {tokens.token_variable()} is for single apps, so Fly.io would hide the "
+                "organization's others.\nUse a token for the organization: `fly tokens create readonly` makes one."
+            )
+
+    def get(self, action: str, path: str) -> Any:
+        """The JSON at a path below /v1."""
+        return self._rest.send(action, f"/v1{path}").body
 
     def listing(self, action: str, path: str, field: str | None = None, **parameters: object) -> list[Any]:
         """The items under `field` on every page, or the pages themselves if they are bare arrays."""
 
-        def read(cursor: str | None) -> _Page:
-            reply = self.get(action, path, **parameters, **({"cursor": cursor} if cursor else {}))
+        def read(cursor: str) -> _Page:
+            query = urlencode(parameters | ({"cursor": cursor} if cursor else {}))
+            reply = self._rest.send(action, f"/v1{path}{query and '?'}{query}")
             body = reply.body if field and isinstance(reply.body, dict) else {}
             items = body.get(field, _MISSING) if field else reply.body
-            following = body.get("next_cursor") or reply.headers.get("fly-next-cursor")
             # Go writes null for an empty list. As a whole body, only the header tells it from anyone's null.
             if items is None and not field and "fly-request-id" not in reply.headers:
                 items = _MISSING
-            return reply, items, following, body.get("total_count") or body.get("total_apps")
+            following = body.get("next_cursor") or reply.headers.get("fly-next-cursor")
+            return _Page(reply, items, following, body.get("total_count") or body.get("total_apps"))
 
-        return _follow(action, read)
+        return _all_items(action, read)
 
-    def graphql(self, action: str, document: str, **variables: object) -> Reply:
-        url = _base("FLY_API_BASE_URL", "https://api.fly.io") + "/graphql"
-        reply = self._transport.send(action, url, {"query": document, "variables": variables}, _is_transient)
-        # Data beside errors may be partial.
-        if errors := _errors(reply.body):
-            again = "It was retried until the deadline. Run again." if _is_transient(reply.body) else ""
-            problem = "; ".join(str(error.get("message")) for error in errors)
-            raise reply.failure(
-                action, problem, again or "Check the query, and that the token may read this."
-            )
-        if not (isinstance(reply.body, dict) and reply.body.get("data")):
-            raise reply.failure(action, "the reply held no data", "Check any proxy or base URL.")
-        return reply
+    def graphql(self, action: str, document: str, **variables: object) -> Any:
+        """The data that a query returns."""
+        return self._query(action, document, variables).body["data"]
 
     def nodes(self, action: str, document: str, path: list[str], **variables: object) -> list[Any]:
-        """Of the connection at `path`. The document takes $after, and asks for pageInfo and totalCount."""
+        """All nodes of the connection at `path`. The document takes $after, and asks for pageInfo and totalCount."""
 
-        def read(cursor: str | None) -> _Page:
-            reply = self.graphql(action, document, after=cursor, **variables)
+        def read(cursor: str) -> _Page:
+            reply = self._query(action, document, variables | {"after": cursor or None})
             connection = reply.body["data"]
             for name in path:
                 if not (isinstance(connection, dict) and name in connection):
                     raise _foreign(action, reply)
                 if (connection := connection[name]) is None:
-                    raise reply.failure(
-                        action, f"found no {name}", "Check its name, and that the token may read it."
+                    raise failure(
+                        action, reply, f"found no {name}", "Check its name, and that the token may read it."
                     )
             match connection:
                 case {"pageInfo": {"hasNextPage": True, "endCursor": None | ""}}:
-                    raise reply.failure(action, "there is a next page, but no cursor to it", _RUN_AGAIN)
+                    raise failure(action, reply, "there is a next page, but no cursor to it", _RUN_AGAIN)
                 case {
                     "pageInfo": {"hasNextPage": bool(more), "endCursor": end},
                     "nodes": nodes,
                     "totalCount": total,
                 }:
-                    return reply, nodes, end if more else None, total
+                    return _Page(reply, nodes, end if more else None, total)
             raise _foreign(action, reply)
 
-        return _follow(action, read)
+        return _all_items(action, read)
+
+    def _query(self, action: str, document: str, variables: dict[str, object]) -> Reply:
+        reply = self._graphql.send(action, "/graphql", {"query": document, "variables": variables})
+        # Data beside errors may be partial.
+        if errors := graphql_errors(reply):
+            again = "It was retried until the deadline. Run again." if has_transient_errors(reply) else ""
+            problem = "; ".join(str(error.get("message")) for error in errors)
+            raise failure(
+                action, reply, problem, again or "Check the query, and that the token may read this."
+            )
+        if not (isinstance(reply.body, dict) and reply.body.get("data")):
+            raise failure(action, reply, "the reply held no data", "Check any proxy or base URL.")
+        return reply
 
 
-_Page = tuple[Reply, Any, Any, Any]  # with what it gives as its items, the next cursor and the total
-
-
-def _follow(action: str, read: Callable[[str | None], _Page]) -> list[Any]:
-    found: list[Any] = []
-    cursor, seen = None, set()
-    # Fly's total can be a little off, so more items are no fault. Fewer cannot be told from a loss.
-    expected = 0
-    while True:
-        reply, items, cursor, total = read(cursor)
+def _all_items(action: str, read: Callable[[str], _Page]) -> list[Any]:
+    def checked(cursor: str) -> tuple[_Page, str | None]:
+        reply, items, following, total = page = read(cursor)
         if not (
             isinstance(items, list | None)
-            and isinstance(cursor, str | None)
+            and isinstance(following, str | None)
             and isinstance(total, int | None)
         ):
             raise _foreign(action, reply)
-        if None in (items := items or []):
-            raise reply.failure(action, "an item was null", _RUN_AGAIN)
-        if not all(isinstance(item, dict) for item in items):
+        if None in (items or []):
+            raise failure(action, reply, "an item was null", _RUN_AGAIN)
+        if not all(isinstance(item, dict) for item in items or []):
             raise _foreign(action, reply)
-        found += items
-        expected = max(expected, total or 0)
-        if not cursor:
-            if len(found) < expected:
-                raise reply.failure(action, f"only {len(found)} of {expected} items came", _RUN_AGAIN)
-            return found
-        if cursor in seen:
-            raise reply.failure(action, "a cursor was repeated", _RUN_AGAIN)
-        seen.add(cursor)
+        return page, following or None
+
+    pages = list(follow_pages(checked, "", action))
+    found = [item for page in pages for item in page.items or []]
+    # Fly's total can be a little off, so more items are no fault. Fewer cannot be told from a loss.
+    if len(found) < (expected := max(page.total or 0 for page in pages)):
+        raise failure(action, pages[-1].reply, f"only {len(found)} of {expected} items came", _RUN_AGAIN)
+    return found
 
 
 def _foreign(action: str, reply: Reply) -> SourceError:
-    return reply.failure(action, "the reply held no list", "Check any proxy or base URL.")
-
-
-def _errors(body: Any) -> list[dict[str, Any]]:
-    errors = body.get("errors") or [] if isinstance(body, dict) else []
-    return [error if isinstance(error, dict) else {"message": error} for error in errors]
-
-
-def _is_transient(body: Any) -> bool:
-    codes = {(error.get("extensions") or {}).get("code") for error in _errors(body)}
-    return bool(codes) and codes <= _TRANSIENT
-
-
-def _base(variable: str, default: str) -> str:
-    url = os.environ.get(variable) or default
-    if not re.fullmatch(r"https?://[!-~]+", url):
-        raise SourceError(f"{variable} must be a URL, like {default}.")
-    return url.rstrip("/")
+    return failure(action, reply, "the reply held no list", "Check any proxy or base URL.")

@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
-from tfext.authoring.models import Query, matching
+from tfext.authoring.markers import Matches
+from tfext.authoring.struct import Struct
 
 # It becomes part of a URL's path.
-Name = Annotated[str, matching(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and hyphens")]
+_NAME = Matches(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and hyphens")
 
 
-class AppQuery(Query):
-    app: Name = Field(description="The app's name.")
+class AppOptions(Struct):
+    app: Annotated[str, _NAME, "The app's name."]
+
+
+class OrganizationOptions(Struct):
+    org: Annotated[str, _NAME, "The organization's slug; personal for your own."]

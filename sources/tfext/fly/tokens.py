@@ -1,20 +1,18 @@
-"""The Authorization header, from the environment."""
+"""Fly.io's token, from the environment."""
 
 import os
 import re
 
 from tfext.errors import SourceError
 from tfext.fly.macaroons import is_limited_to_apps
-from tfext.redaction import keep_secret
+from tfext.http.authorization import checked_token, first_set
 
-_VARIABLES = ("FLY_ACCESS_TOKEN", "FLY_API_TOKEN")
 _MACAROONS = ("fm1r_", "fm1a_", "fm2_")
 
 
 def token_variable() -> str:
-    for name in _VARIABLES:
-        if os.environ.get(name, "").strip():
-            return name
+    if name := first_set("FLY_ACCESS_TOKEN", "FLY_API_TOKEN"):
+        return name
     raise SourceError(
         "No Fly.io token was found. Set FLY_API_TOKEN in the runner's environment.\n"
         "`fly tokens create readonly` makes one. It cannot go in the query, which Terraform stores."
@@ -22,19 +20,14 @@ def token_variable() -> str:
 
 
 def authorization(*, rest: bool) -> str:
-    pieces, macaroons = _pieces(), _macaroons()
-    if not macaroons:
-        return "Bearer " + ",".join(pieces)
-    return "FlyV1 " + ",".join(macaroons if rest else pieces)
+    """The Authorization header. The REST API takes only the macaroons of a token that has any."""
+    if macaroons := _macaroons():
+        return "FlyV1 " + ",".join(macaroons if rest else _pieces())
+    return "Bearer " + ",".join(_pieces())
 
 
-def require_whole_organization() -> None:
-    """Refuses a token for single apps, to which Fly.io shows those apps as if they were all."""
-    if is_limited_to_apps(_macaroons()):
-        raise SourceError(
-            f"The token in {token_variable()} is for single apps, so Fly.io would hide the organization's others.\n"
-            "Use a token for the organization: `fly tokens create readonly` makes one."
-        )
+def is_for_single_apps() -> bool:
+    return is_limited_to_apps(_macaroons())
 
 
 def _macaroons() -> list[str]:
@@ -44,8 +37,6 @@ def _macaroons() -> list[str]:
 def _pieces() -> list[str]:
     name = token_variable()
     text = re.sub(r"(?i)^((Bearer|FlyV1)\s+)+", "", os.environ[name].strip())
-    pieces = [piece.strip() for piece in text.split(",") if piece.strip()]
-    keep_secret(*pieces)
-    if not pieces or not all(re.fullmatch(r"[!-~]+", piece) for piece in pieces):
-        raise SourceError(f"{name} holds spaces, line breaks or other text that no token has. Copy it again.")
-    return pieces
+    return [
+        checked_token(piece, name) for piece in [piece for piece in text.split(",") if piece.strip()] or [""]
+    ]

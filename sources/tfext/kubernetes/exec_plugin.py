@@ -1,4 +1,4 @@
-"""Credentials from a kubeconfig's exec plugin. lightkube knows only the beta protocol, and only tokens."""
+"""Credentials from a kubeconfig's exec plugin."""
 
 import base64
 import json
@@ -6,13 +6,14 @@ import os
 import subprocess
 from typing import Any
 
-from lightkube.config.models import User
-
 from tfext.errors import SourceError, debugging, quote
 from tfext.redaction import keep_secret
 
 
-def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> User:
+def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> dict[str, str]:
+    """A token, a client certificate or both, under the names that a kubeconfig's user has for them."""
+    if not all(isinstance(plugin.get(key), str) for key in ("command", "apiVersion")):
+        raise SourceError("The kubeconfig's exec plugin needs a command and an apiVersion. Add them.")
     name = f"The kubeconfig's exec plugin {quote(os.path.basename(plugin['command']))}"
     request: dict[str, Any] = {
         "apiVersion": plugin["apiVersion"],
@@ -21,10 +22,10 @@ def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> User:
     }
     if plugin.get("provideClusterInfo"):
         request["spec"]["cluster"] = _cluster_info(cluster)
-    variables = {entry["name"]: entry["value"] for entry in plugin.get("env") or []}
+    variables = {str(entry["name"]): str(entry["value"]) for entry in plugin.get("env") or []}
     try:
         done = subprocess.run(
-            [plugin["command"], *(plugin.get("args") or [])],
+            [plugin["command"], *map(str, plugin.get("args") or [])],
             env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": json.dumps(request)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -43,12 +44,10 @@ def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> User:
         status = json.loads(done.stdout)["status"]
         keep_secret(status.get("token"), status.get("clientKeyData"))
         if "clientKeyData" not in status:
-            return User(token=status["token"])
-        certificate, key = (
-            base64.b64encode(status[part].encode()).decode()
-            for part in ("clientCertificateData", "clientKeyData")
-        )
-        return User(token=status.get("token"), client_cert_data=certificate, client_key_data=key)
+            return {"token": status["token"].strip()}
+        parts = {"client-certificate-data": "clientCertificateData", "client-key-data": "clientKeyData"}
+        found = {name: base64.b64encode(status[part].encode()).decode() for name, part in parts.items()}
+        return found | ({"token": status["token"].strip()} if status.get("token") else {})
     except (ValueError, KeyError, TypeError, AttributeError):
         raise SourceError(
             f"{name} printed no ExecCredential with a token or a certificate. Run it by hand."

@@ -1,29 +1,27 @@
-"""Chooses the cluster and the user as kubectl would. lightkube neither merges files nor keeps every setting."""
+"""Chooses the cluster and the user as kubectl would."""
 
 import os
-from dataclasses import dataclass, field
-from typing import Any
-
-import msgspec
-import yaml
-from lightkube import ConfigError, KubeConfig, SingleConfig
+from typing import Any, NamedTuple
 
 from tfext.errors import SourceError, quote, suggest
-from tfext.kubernetes.options import ClusterQuery
+from tfext.kubernetes.options import ClusterOptions
 from tfext.redaction import keep_secret
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_TEXTS = ("server", "tls-server-name", "proxy-url", "token", *_PATHS, *(f"{name}-data" for name in _PATHS))
+_TYPES = {**dict.fromkeys(_TEXTS, str), "insecure-skip-tls-verify": bool, "exec": dict}
 _SECTIONS = ("context", "cluster", "user")
+_SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
-@dataclass
-class Choice:
-    config: SingleConfig
-    cluster: dict[str, Any] = field(default_factory=dict)  # as written in the file
-    user: dict[str, Any] = field(default_factory=dict)
+class Context(NamedTuple):
+    """Both as a kubeconfig writes them, with absolute paths."""
+
+    cluster: dict[str, Any]
+    user: dict[str, Any]
 
 
-def choose_context(query: ClusterQuery) -> Choice:
+def choose_context(query: ClusterOptions) -> Context:
     paths = _files(query)
     if not paths:
         return _in_cluster(query)
@@ -35,11 +33,9 @@ def choose_context(query: ClusterQuery) -> Choice:
             f'The kubeconfig {problem}. Set the query field "context". {suggest(name or "", entries["context"])}'
         )
     context = entries["context"][name]
-    for section in ("cluster", "user"):
-        if context.get(section) not in entries[section] and (section == "cluster" or context.get(section)):
-            raise SourceError(
-                f"The context {quote(name)} names a {section} that the kubeconfig lacks. Add it."
-            )
+    if context.get("cluster") not in entries["cluster"]:
+        raise SourceError(f"The context {quote(name)} names a cluster that the kubeconfig lacks. Add it.")
+    # Like kubectl, it goes on without credentials if the user is missing.
     cluster, user = entries["cluster"][context["cluster"]], entries["user"].get(context.get("user", ""), {})
     keep_secret(*(str(user[key]) for key in ("token", "password", "client-key-data") if key in user))
     if not str(cluster.get("server")).startswith(("https://", "http://")):
@@ -51,20 +47,15 @@ def choose_context(query: ClusterQuery) -> Choice:
             f"The user of the context {quote(name)} has {min(unsupported)}, which tfext does not support.\n"
             "Use a token, a client certificate or an exec plugin."
         )
-    chosen = {"context": {"cluster": "chosen", "user": "chosen"}, "cluster": cluster, "user": user}
-    try:
-        config = KubeConfig.from_dict({f"{s}s": [{"name": "chosen", s: chosen[s]}] for s in _SECTIONS}).get(
-            "chosen"
-        )
-    except msgspec.ValidationError as error:
-        raise SourceError(
-            f"The kubeconfig is not valid for the context {quote(name)}: {error}. Correct it."
-        ) from None
-    assert config
-    return Choice(config, cluster, user)
+    for key, value in (cluster | user).items():
+        if not isinstance(value, _TYPES.get(key, object)):
+            raise SourceError(
+                f"The kubeconfig's {key} for the context {quote(name)} has the wrong type. Correct it."
+            )
+    return Context(cluster, user)
 
 
-def _files(query: ClusterQuery) -> list[str]:
+def _files(query: ClusterOptions) -> list[str]:
     if query.kubeconfig:
         if not os.path.isfile(path := os.path.expanduser(query.kubeconfig)):
             raise SourceError(
@@ -82,21 +73,22 @@ def _files(query: ClusterQuery) -> list[str]:
     return paths
 
 
-def _in_cluster(query: ClusterQuery) -> Choice:
-    try:
-        config = None if query.context else KubeConfig.from_service_account().get()
-    except (ConfigError, KeyError):
-        config = None
-    if config is None:
+def _in_cluster(query: ClusterOptions) -> Context:
+    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+    if query.context or not host or not os.path.exists(f"{_SERVICE_ACCOUNT}/token"):
         raise SourceError(
             "No kubeconfig or service account was found. An external program does not see the provider block.\n"
             "Put kubeconfig in the query, or set KUBECONFIG."
         )
-    return Choice(config)
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    cluster = {"server": server, "certificate-authority": f"{_SERVICE_ACCOUNT}/ca.crt"}
+    return Context(cluster, {"tokenFile": f"{_SERVICE_ACCOUNT}/token"})
 
 
 def _merge(paths: list[str]) -> tuple[dict[str, dict[str, Any]], str | None]:
     """The entries of each section by name, and the current context. The first file to set one wins."""
+    import yaml  # here, so that `tfext list` and `describe` work without it
+
     entries: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     current = None
     for path in paths:

@@ -1,12 +1,16 @@
 """Finds a kind on the server, and lists all of it."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from tfext.errors import SourceError, quote, suggest
 from tfext.kubernetes.server import Refusal, Server
+from tfext.listing.paging import follow_pages
 
-_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+R = TypeVar("R")
+# A server that cannot send metadata alone, such as an aggregated one, falls back to whole objects.
+_METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 _RESTARTS = 3
 
 
@@ -48,16 +52,23 @@ def find_resource(server: Server, api_version: str, kind: str) -> Resource:
 
 
 def list_all(
-    server: Server, resource: Resource, namespace: str | None, parameters: dict[str, str], metadata_only: bool
-) -> list[Any]:
+    server: Server,
+    resource: Resource,
+    namespace: str | None,
+    parameters: dict[str, str],
+    metadata_only: bool,
+    pick: Callable[[dict[str, Any]], R],
+) -> list[R]:
+    """What `pick` takes from each object of one snapshot."""
+    accept = _METADATA_ONLY if metadata_only else "application/json"
     if namespace and not resource.namespaced:
         raise SourceError(f"{quote(resource.plural)} are cluster-wide. Leave namespace out.")
     path = "/".join([resource.root, *(["namespaces", namespace] if namespace else []), resource.plural])
     for _ in range(1 + _RESTARTS):
         try:
-            return _pages(
-                server, resource, path, parameters, _METADATA_ONLY if metadata_only else "application/json"
-            )
+            return [
+                pick(item) for page in _pages(server, resource, path, parameters, accept) for item in page
+            ]
         except Refusal as refusal:
             # The snapshot has expired. Going on from the token in the reply could miss objects.
             if refusal.status != 410:
@@ -69,26 +80,17 @@ def list_all(
 
 def _pages(
     server: Server, resource: Resource, path: str, parameters: dict[str, str], accept: str
-) -> list[Any]:
-    found: list[Any] = []
-    seen = set()
-    while True:
-        page = server.get(path, parameters, accept)
+) -> Iterator[list[Any]]:
+    def read(token: str) -> tuple[list[Any], str | None]:
+        page = server.get(path, parameters | ({"continue": token} if token else {}), accept)
         if not _is_page_of(resource, page):
             raise _foreign(path)
-        found += page["items"] or []
-        if not (token := page["metadata"].get("continue")):
-            if page["metadata"].get("remainingItemCount"):
-                raise SourceError(
-                    f"The reply to {path} was cut short with no token to go on from. Run again."
-                )
-            return found
-        if token in seen:
-            raise SourceError(
-                f"The server repeated a continue token for {path}, so the list cannot be completed. Run again."
-            )
-        seen.add(token)
-        parameters = {**parameters, "continue": token}
+        following = page["metadata"].get("continue") or None
+        if not following and page["metadata"].get("remainingItemCount"):
+            raise SourceError(f"The reply to {path} was cut short with no token to go on from. Run again.")
+        return page["items"] or [], following
+
+    return follow_pages(read, "", f"Listing {path}")
 
 
 def _is_page_of(resource: Resource, page: dict[str, Any]) -> bool:

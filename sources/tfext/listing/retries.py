@@ -1,28 +1,43 @@
-"""How long to wait before trying again, within the deadline."""
+"""The one policy for trying a request again, within the deadline."""
 
 import random
-import time
+from typing import NamedTuple
 
 from tfext import limits
 
-TRANSIENT_ATTEMPTS = 4  # as for a dropped connection; throttling is retried until the deadline
+_TRANSIENT_ATTEMPTS = 4
 _LONGEST_PAUSE = 10
 _MARGIN_SECONDS = 1  # time to report the cause before the supervisor ends the run
 
 
-def next_pause(attempts: int, at_least: float = 0) -> float | None:
-    """None if there is no time for another try."""
-    pause = max(at_least, random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0 ** min(attempts, 10)))
-    return None if pause + _MARGIN_SECONDS > limits.seconds_left() else pause
+class Setback(NamedTuple):
+    """Why a request may succeed later. A family says which replies are which."""
+
+    is_throttling: bool  # retried until the deadline; anything else gets four attempts
+    at_least: float = 0  # the pause that the server asked for
 
 
-def wait_to_retry(attempts: int, retry_after: str | None = None) -> bool:
-    """False, at once, if there is no time. `retry_after` is the HTTP header."""
-    pause = next_pause(attempts, int(retry_after) if retry_after and retry_after.isdecimal() else 0)
-    time.sleep(pause or 0)
-    return pause is not None
+THROTTLED, TRANSIENT = Setback(is_throttling=True), Setback(is_throttling=False)
+
+
+class Attempts:
+    """Counts the setbacks of one request."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._transient = 0  # counted apart, or a long throttled request could not survive one reset
+
+    def pause_after(self, setback: Setback) -> float | None:
+        """How long to wait before the next attempt, or None to give up."""
+        self.count += 1
+        self._transient += not setback.is_throttling
+        if not setback.is_throttling and self._transient >= _TRANSIENT_ATTEMPTS:
+            return None
+        doublings = min(self.count if setback.is_throttling else self._transient, 10)
+        pause = max(setback.at_least, random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0**doublings))
+        return None if pause + _MARGIN_SECONDS > limits.seconds_left() else pause
 
 
 def socket_timeout() -> float:
-    """A socket timeout short enough for a silent server to be retried and named before the deadline."""
+    """Short enough for a silent server to be retried and named before the deadline."""
     return max(1.0, min(60.0, limits.seconds_left() / 6))

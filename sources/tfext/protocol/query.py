@@ -1,57 +1,50 @@
-"""Terraform's map of strings as an author's typed query."""
+"""Splits and decodes Terraform's strings by the shapes of a query's fields. No error repeats a value."""
 
-import typing
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
-
-from tfext.authoring.models import NotEmpty, Query
 from tfext.errors import SourceError, quote, suggest
-from tfext.protocol.shapes import Shape, accepts, choices_of, model_fields, shape_of
+from tfext.protocol.shapes import Shape, accepts
 from tfext.protocol.wire import MOST_DIGITS, BadJson, Number, as_text, load_json
 
-
-def query_names(model: type[Query]) -> dict[str, str]:
-    """The attribute behind each name that a query may use."""
-    return {
-        info.validation_alias if isinstance(info.validation_alias, str) else attribute: attribute
-        for attribute, info in model_fields(model).items()
-    }
+_RESERVED = {"timeout_seconds", "key_field", "value_field", "python", "min_items", "required_keys"}
 
 
-def parse_query(model: type[Query], given: Mapping[str, str], shared: Iterable[str] = ()) -> Query:
-    """Names in `shared` are read elsewhere. No error repeats a value: it may be sensitive."""
-    fields = {name: model.model_fields[attribute] for name, attribute in query_names(model).items()}
+class QueryField(NamedTuple):
+    shape: Shape
+    required: bool
+    not_empty: bool  # "" is an error, and does not mean "not given"
+
+
+def refuse_reserved(owner: str, names: Iterable[str]) -> None:
+    for name in names:
+        if name in _RESERVED or name.startswith("tfext_"):
+            raise SourceError(f"{owner} declares {quote(name)}, a name that tfext reserves. Rename it.")
+
+
+def read_values(
+    fields: Mapping[str, QueryField], given: Mapping[str, str], shared: Iterable[str]
+) -> dict[str, Any]:
+    """Each given field as text, a list or decoded JSON. Names in `shared` are read elsewhere."""
     known = {*fields, *shared}
     if unknown := [name for name in given if name not in known]:
         offered = [name for name in known if not name.startswith("tfext_")]
         raise SourceError(
             "\n".join(f"Unknown query field {quote(n)}. {suggest(n, offered)}" for n in unknown[:9])
         )
-
     values = {}
-    for name, info in fields.items():
-        if name not in given:
-            continue
-        text, shape = given[name], shape_of(info.annotation)
-        strict = any(isinstance(note, NotEmpty) for note in info.metadata)
-        if text or info.is_required() or strict:
-            value = _convert(name, text, shape, keep_blanks=strict)
-            if strict and (not text.strip() or (isinstance(value, list) and (not value or "" in value))):
+    for name, field in fields.items():
+        if name in given and (given[name] or field.required or field.not_empty):
+            value = values[name] = _convert(name, given[name], field.shape, keep_blanks=field.not_empty)
+            is_empty = not given[name].strip() or (isinstance(value, list) and (not value or "" in value))
+            if field.not_empty and is_empty:
                 raise SourceError(
                     f"Query field {quote(name)} is empty, or has an empty element. Falling back to the "
                     "default could read the wrong data.\nGive it a value, or leave it out (null)."
                 )
-            values[name] = _match_choices(value, info.annotation)
-    try:
-        return model.model_validate(values, strict=False)
-    except ValidationError as error:
-        shapes = {name: shape_of(info.annotation) for name, info in fields.items()}
-        problems = (_explain(problem, shapes) for problem in error.errors())
-        raise SourceError("\n".join(dict.fromkeys(problems))) from None
+    return values
 
 
 def _convert(name: str, text: str, shape: Shape, keep_blanks: bool) -> Any:
@@ -95,44 +88,21 @@ def _from_json(value: Any, shape: Shape) -> Any:
     return value
 
 
-def _match_choices(value: Any, annotation: Any) -> Any:
-    """pydantic does not take "2" for Literal[1, 2]."""
-    if isinstance(value, str) and (choices := choices_of(annotation)):
-        return choices.get(value, value)
-    members = [member for member in typing.get_args(annotation) if member not in (type(None), ...)]
-    if len(members) != 1:
-        return value
-    if isinstance(value, list) and shape_of(members[0])["kind"] != "list":
-        return [_match_choices(item, members[0]) for item in value]
-    return _match_choices(value, members[0])
+def missing_field(name: str, shape: Shape) -> str:
+    return f"Query field {quote(name)} is required. It takes {accepts(shape)}."
 
 
-def _explain(problem: ErrorDetails, shapes: Mapping[str, Shape]) -> str:
-    detail = without_input(problem)
-    if not problem["loc"] or problem["loc"][0] not in shapes:
-        return f"Invalid query: {detail}."
-    name, *inner = problem["loc"]
-    shape = shapes[str(name)]
-    if problem["type"] == "missing" and not inner:
-        return f"Query field {quote(name)} is required. It takes {accepts(shape)}."
-    if inner:
-        position = f"element {inner[0] + 1}" if isinstance(inner[0], int) else quote(inner[-1])
-        detail = f"{position}: {detail}" if shape["kind"] != "any" else detail
-    return f"Query field {quote(name)} takes {accepts(shape)} ({detail})."
+def wrong_field(name: str, shape: Shape, detail: str) -> str:
+    more = "" if detail == f"expected {accepts(shape)}" else f" ({detail})"
+    return f"Query field {quote(name)} takes {accepts(shape)}{more}."
 
 
-def without_input(problem: ErrorDetails) -> str:
-    """pydantic's message, less the value that an author's validator may have put in it."""
-    message = problem["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ").rstrip(".")
-    if problem["type"] in ("value_error", "assertion_error", "union_tag_invalid"):
-        import re
-
-        for text in sorted(_texts(problem["input"]), key=len, reverse=True):
-            if text in message:
-                message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "...", message)
-    elif problem["type"].endswith("_parsing"):
-        message = message.partition(",")[0]  # the rest quotes the offending characters
-    return message[:1].lower() + message[1:] if message[1:2].islower() else message
+def without_values(message: str, values: Any) -> str:
+    """An author's own message, less the values of the query that it may quote."""
+    for text in sorted(_texts(values), key=len, reverse=True):
+        if text in message:
+            message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "...", message)
+    return message
 
 
 def _texts(value: Any) -> list[str]:

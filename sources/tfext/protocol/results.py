@@ -42,7 +42,7 @@ def whole_pairs(returned: object) -> Pairs:
     return fields.items()
 
 
-def record_pairs(returned: Any, key_field: str, value_field: str | None) -> Iterator[tuple[object, object]]:
+def records_in(returned: Any) -> Iterable[object]:
     if (
         not isinstance(returned, Iterable)
         or isinstance(returned, str | bytes)
@@ -51,10 +51,16 @@ def record_pairs(returned: Any, key_field: str, value_field: str | None) -> Iter
         raise SourceError(
             f"The source has a key, so it must return or yield records, but it returned {_kind(returned)}."
         )
-    for position, record in enumerate(returned, 1):
+    return returned
+
+
+def record_pairs(
+    records: Iterable[object], key_field: str, value_field: str | None
+) -> Iterator[tuple[object, object]]:
+    for position, record in enumerate(records, 1):
         fields = fields_of(record)
         if fields is None:
-            raise SourceError(f"Item {position} is {_kind(record)}. Yield a tfext.Record or a dict.")
+            raise SourceError(f"Item {position} is {_kind(record)}. Yield a tfext.Struct or a dict.")
         key = _field(fields, key_field, position)
         yield key, _field(fields, value_field, position) if value_field else fields
 

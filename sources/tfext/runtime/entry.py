@@ -10,19 +10,21 @@ from tfext.errors import SourceError, TfextError, format_error
 from tfext.protocol import wire
 from tfext.runtime import worker
 from tfext.runtime.loading import choose_source, load_sources
-from tfext.runtime.supervisor import WORKER_VARIABLE, supervise, write_all
+from tfext.runtime.supervisor import supervise, write_all
 from tfext.runtime.unread_failures import failing_on_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from tfext.runtime.manifest import Manifest, SourceEntry
+
+# A build sets it to "quick" or "thorough". The status is not 0, so that Terraform never takes a trial for a result.
+TRIAL_VARIABLE, TRIAL_STATUS = "TFEXT_TRIAL_START", 3
 
 
-def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
+def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
     """`entry` is the folder that the archive was unpacked into."""
     sources = {source["name"]: source for source in manifest["sources"]}
     arguments = sys.argv[1:]
-
     first, on_terminal = manifest["sources"][0], os.isatty(0)
 
     def show_help(names: list[str]) -> None:
@@ -35,6 +37,15 @@ def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
             ).encode(),
         )
 
+    def start(source: "SourceEntry") -> None:
+        location = os.path.join(entry, source["file"]) if source["file"] else str(source["module"])
+        if os.environ.get(TRIAL_VARIABLE):
+            _trial_start(manifest, source, location)
+        elif source.get("script"):
+            serve_script(location, arguments)
+        else:
+            serve(location, source["name"])
+
     def run_script() -> None:
         if on_terminal and not arguments:
             return show_help(list(sources))
@@ -43,7 +54,7 @@ def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
             os.write(write_end, b"{}")
             os.close(write_end)
             os.dup2(read_end, 0)
-        return serve_script(locate(first, entry), arguments)
+        return start(first)
 
     def run_source() -> None:
         names = [word for word in arguments if word not in ("-h", "--help")]
@@ -52,17 +63,13 @@ def run_archive(archive: str, manifest: "dict[str, Any]", entry: str) -> None:
         if on_terminal or names != arguments:
             return show_help([choose_source(list(sources), names[0])] if names else list(sources))
         name = choose_source(list(sources), names[0] if names else None)
-        return finish(name, lambda: serve(locate(sources[name], entry), name))
+        return finish(name, lambda: start(sources[name]))
 
     finish(os.path.basename(archive), run_script if first.get("script") else run_source)
 
 
-def locate(source: "dict[str, Any]", entry: str) -> str:
-    return os.path.join(entry, source["file"]) if source["file"] else str(source["module"])
-
-
 def serve(location: str, name: str | None) -> None:
-    """Answer the query on stdin with the source `name` of a file or module."""
+    """Answers the query on stdin with the source `name` of a file or module."""
     data = sys.stdin.buffer.read(limits.QUERY_BYTES + 1) if sys.stdin else b""
     query = wire.read_query(data)
     seconds = limits.parse_timeout(query.get("timeout_seconds"), 'Query field "timeout_seconds"')
@@ -71,8 +78,6 @@ def serve(location: str, name: str | None) -> None:
     def work() -> None:
         worker.work(lambda: run_here(location, name, query), authored=location.endswith(".py"))
 
-    if os.environ.pop(WORKER_VARIABLE, None):
-        work()
     _emit(worker.outcome(supervise(work, data, seconds, "timeout_seconds in the query")))
     write_all(1, b"\n")
 
@@ -81,6 +86,29 @@ def serve_script(path: str, arguments: list[str]) -> None:
     from tfext.runtime.script import answer
 
     _emit(answer(path, arguments))
+
+
+def print_from_worker(produce: Callable[[], bytes]) -> None:
+    """Prints what `produce` returns. It imports the author's code, which may print, hang or exit."""
+    finished = supervise(
+        lambda: worker.work(produce, authored=False),
+        b"",
+        limits.DEFAULT_TIMEOUT,
+        "nothing: importing must be quick",
+    )
+    write_all(1, worker.outcome(finished))
+
+
+def _trial_start(manifest: "Manifest", source: "SourceEntry", location: str) -> None:
+    def load() -> bytes:
+        from tfext.runtime.trial_start import load_as_a_run_would
+
+        is_thorough = os.environ[TRIAL_VARIABLE] == "thorough"
+        return json.dumps(load_as_a_run_would(manifest, source, location, is_thorough)).encode()
+
+    print_from_worker(load)
+    write_all(2, f"The source was loaded and not run, because {TRIAL_VARIABLE} is set.\n".encode())
+    os._exit(TRIAL_STATUS)
 
 
 def _emit(result: bytearray | memoryview) -> None:
@@ -99,7 +127,7 @@ def run_here(location: str, name: str | None, query: Mapping[str, str]) -> bytes
 
 
 def finish(label: str, action: Callable[[], None]) -> None:
-    """The boundary: exits 0 after `action`, or 1 with one short message."""
+    """Ends the process: with status 0 after `action`, or with 1 and one short message."""
     try:
         try:
             action()

@@ -1,32 +1,35 @@
 """One run of a source: Terraform's query in, the bytes of its result out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from tfext import limits
+from tfext.authoring.annotations import shape_of
 from tfext.authoring.definition import Source
+from tfext.authoring.struct import Struct
 from tfext.errors import SourceError, suggest
 from tfext.protocol import results, wire
 from tfext.protocol.canonical import to_json, to_text
-from tfext.protocol.query import parse_query
-from tfext.protocol.shapes import shape_of
+from tfext.protocol.query import read_values
 
 
 def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
     has_records = source.key is not None and not source.yields_pairs
     shared = ["timeout_seconds", *(["key_field", "value_field"] if has_records else ["tfext_values"])]
-    query = parse_query(source.query_type, given, shared)
-    arguments = [query] if source.parameters else []
+    values = read_values(source.adapter.query_fields(source.query_type), given, shared)
+    arguments = [source.adapter.make_query(source.query_type, values)] if source.parameters else []
     # Generated modules ask for JSON, or they could not tell the text "1" from the number.
     encode = to_json if given.get("tfext_values") == "json" else to_text
     if source.key is None:
-        result = results.collect(results.whole_pairs(source(*arguments)), "Rename one of them.", encode)
+        pairs = results.whole_pairs(_as_declared(source, source(*arguments)))
+        result = results.collect(pairs, "Rename one of them.", encode)
     elif source.yields_pairs:
         result = results.collect(source(*arguments), "Set key_field to something that is unique.", encode)
     else:
         key_field, value_field = given.get("key_field") or source.key, given.get("value_field") or None
         _check_fields(source, key_field, value_field)
-        pairs = results.record_pairs(source(*arguments), key_field, value_field)
+        records = _each_as_declared(source, results.records_in(source(*arguments)))
+        pairs = results.record_pairs(records, key_field, value_field)
         result = results.collect(pairs, "Set key_field to a field that is unique, or filter the records.")
     encoded = wire.encode(result)
     if len(encoded) > limits.RESULT_BYTES:
@@ -35,7 +38,7 @@ def evaluate(source: Source[..., Any], given: Mapping[str, str]) -> bytes:
 
 
 def _check_fields(source: Source[..., Any], key_field: str, value_field: str | None) -> None:
-    """Before any work, and even if there turn out to be no records."""
+    """Checks the two names before any work, and so even if there turn out to be no records."""
     shapes = {field["name"]: field["shape"] for field in shape_of(source.record_type).get("fields", [])}
     if not shapes:
         return
@@ -45,3 +48,20 @@ def _check_fields(source: Source[..., Any], key_field: str, value_field: str | N
             raise SourceError(f"{setting} names no field of the record. {suggest(name, shapes)}")
     if shapes[key_field]["kind"] in ("list", "map", "object"):
         raise SourceError(f"{key_setting} names a collection. Choose a field that holds text or a number.")
+
+
+def _each_as_declared(source: Source[..., Any], records: Iterable[object]) -> Iterator[object]:
+    for record in records:
+        yield _as_declared(source, record)
+
+
+def _as_declared(source: Source[..., Any], record: object) -> object:
+    """Holds a record to the Struct in the return annotation, whose types a generated module relies on."""
+    declared = source.record_type
+    if declared is None or isinstance(record, declared) or not issubclass(declared, Struct):
+        return record
+    if isinstance(record, dict) and all(isinstance(name, str) for name in record):
+        return declared(**record)
+    raise SourceError(
+        f"The source returned a {type(record).__name__} where it declares {declared.__name__}. Return that."
+    )

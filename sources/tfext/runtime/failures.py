@@ -3,7 +3,7 @@
 import os
 import sys
 
-from tfext.errors import TfextError, debugging, quote
+from tfext.errors import TfextError, debugging
 from tfext.redaction import redact
 
 
@@ -20,43 +20,36 @@ def explain(error: BaseException) -> str:
             f"{said}The source called sys.exit(){_place(error)} before it had returned everything.\n"
             "Return the result, or raise tfext.SourceError to fail."
         )
-    return f"{_summary(error)}\nRaised{_place(error)}. {_fix(error)}"
+    cause, fix = _by_family(error) or (_summary(error), _fix(error))
+    return f"{cause}\nRaised{_place(error)}. {fix}"
+
+
+def _by_family(error: BaseException) -> tuple[str, str] | None:
+    from tfext.catalog import families
+
+    return next(filter(None, (family.explain(error) for family in families())), None)
 
 
 def _summary(error: BaseException) -> str:
     name = type(error).__name__
     if name == "ValidationError" and type(error).__module__.startswith("pydantic"):
-        from tfext.protocol.query import without_input
-
-        return "\n".join(
-            f"{getattr(error, 'title', '')} field {quote('.'.join(map(str, problem['loc'])))}: "
-            f"{without_input(problem)}."
-            for problem in error.errors()  # type: ignore[attr-defined]
-        )
-    if service := missing_aws_service(error):
-        return f"There is no model of the AWS service {quote(service)} here."
+        return _summarize_pydantic(error)
     if inner := getattr(error, "exceptions", None):  # an exception group says nothing by itself
         return _summary(inner[0])
     return f"{name}: {error}".removesuffix(": ")
 
 
+def _summarize_pydantic(error: BaseException) -> str:
+    """Its own text quotes the values. The adapter is imported by name, or every archive would need pydantic."""
+    return str(__import__("tfext.authoring.pydantic_adapter", fromlist=["summarize"]).summarize(error))
+
+
 def _fix(error: BaseException) -> str:
-    if service := missing_aws_service(error):
-        return f"Check its spelling, and build the archive with --aws-service {service}"
     if isinstance(error, ModuleNotFoundError):
         return "Add its package to the script's dependencies, or build with --with PACKAGE."
     if isinstance(error, MemoryError) or "can't start new thread" in str(error):
-        return "Use fewer threads at once (for AWS, lower concurrency), or raise this runner's limits."
+        return "Use fewer threads at once (lower concurrency in the query), or raise this runner's limits."
     return "TFEXT_DEBUG=1 shows the traceback."
-
-
-def missing_aws_service(error: BaseException) -> str | None:
-    """By name, since the protocol must not import boto3."""
-    if type(error).__name__ == "UnknownServiceError":
-        return str(getattr(error, "kwargs", {}).get("service_name"))
-    if type(error).__name__ == "ResourceNotExistsError":
-        return str(error).split("'")[1]
-    return None
 
 
 def _place(error: BaseException) -> str:

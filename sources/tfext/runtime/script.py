@@ -11,7 +11,7 @@ from tfext.protocol import check_output
 from tfext.runtime import unread_failures, worker
 from tfext.runtime.failures import explain
 from tfext.runtime.loading import add_site_builtins
-from tfext.runtime.supervisor import WORKER_VARIABLE, supervise, write_all
+from tfext.runtime.supervisor import supervise, write_all
 
 TIMEOUT_VARIABLE = "TFEXT_TIMEOUT_SECONDS"
 
@@ -34,8 +34,6 @@ def answer(path: str, arguments: list[str]) -> bytearray:
             raise SystemExit(1) from None
         raise SystemExit(0)
 
-    if os.environ.pop(WORKER_VARIABLE, None):
-        work()
     finished = supervise(work, None, seconds, TIMEOUT_VARIABLE)
     if finished.status:
         # For a script, stderr is how it explains a failure.

@@ -15,7 +15,7 @@ from tfext.errors import SourceError, debugging, printable
 from tfext.redaction import redact
 from tfext.runtime.processes import Lifeline, kill_tree
 
-WORKER_VARIABLE = "TFEXT_WORKER"
+_WORKER_VARIABLE = "TFEXT_WORKER"
 _KEPT_OUTPUT = 64 * 1024
 _DRAIN_SECONDS = 2
 _THREAD_STACK = 512 * 1024  # by default each thread reserves `ulimit -s`, which may not fit in `ulimit -v`
@@ -37,11 +37,16 @@ class Finished:
 
 
 def supervise(work: Callable[[], object], query: bytes | None, seconds: float, setting: str) -> Finished:
-    """`work` must end its process. Where there is no fork, the command runs again and reads `query`."""
+    """`work` must end its process. Where forking is not safe, the command runs again and reads `query`."""
+    if os.environ.pop(_WORKER_VARIABLE, None):
+        work()
     stdout, worker_stdout = os.pipe()
     stderr, worker_stderr = os.pipe()
-    if hasattr(os, "fork"):
+    can_fork = hasattr(os, "fork")
+    if can_fork:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # an inherited SIG_IGN would discard the status
+    # On macOS, a child that was forked without exec can crash in system libraries, such as the proxy look-up.
+    if can_fork and os.uname().sysname != "Darwin":
         pid = os.fork()
         if pid == 0:
             os.setsid()
@@ -51,19 +56,18 @@ def supervise(work: Callable[[], object], query: bytes | None, seconds: float, s
                 os.close(descriptor)
             work()
             os._exit(1)
-        try:
-            lifeline: Lifeline | None = Lifeline(pid)
-        except OSError:
-            kill_tree(pid)
-            raise
 
         def wait() -> int:
             return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     else:
         pid, wait = _spawn(query, worker_stdout, worker_stderr)
-        lifeline = None
     os.close(worker_stdout)
     os.close(worker_stderr)
+    try:
+        lifeline = Lifeline(pid) if can_fork else None
+    except OSError:
+        kill_tree(pid)
+        raise
 
     finished, over = Finished(), threading.Event()
 
@@ -105,7 +109,7 @@ def _spawn(query: bytes | None, stdout: int, stderr: int) -> tuple[int, Callable
         stdin=None if query is None else subprocess.PIPE,
         stdout=stdout,
         stderr=stderr,
-        env={**os.environ, WORKER_VARIABLE: "1"},
+        env={**os.environ, _WORKER_VARIABLE: "1"},
         start_new_session=True,
     )
 

@@ -1,11 +1,14 @@
 """What an archive says when a person starts it."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tfext.errors import printable
 
+if TYPE_CHECKING:
+    from tfext.runtime.manifest import SourceEntry
 
-def usage(archive: str, sources: list[dict[str, Any]], standalone: bool) -> str:
+
+def usage(archive: str, sources: "list[SourceEntry]", standalone: bool) -> str:
     name = "" if sources[0].get("script") else f" {sources[0]['name']}"
     lines = [
         f'{archive} is a program for Terraform\'s data "external". It reads a JSON query on stdin.',

@@ -4,10 +4,10 @@ import pytest
 
 from rigs.archives import HERE_ONLY
 from rigs.processes import result_of, run_archive
-from tfext.catalog import BUILT_INS
+from tfext.catalog import built_ins
 
 pytestmark = pytest.mark.slow
-AWS = [name for name in BUILT_INS if name.startswith("aws-")]
+AWS = [name for name in built_ins() if name.startswith("aws-")]
 
 
 @pytest.mark.parametrize("name", AWS)

@@ -7,8 +7,8 @@ from rigs.http import Reply
 from rigs.processes import failure_of, run_archive, succeeds, tfext
 from rigs.terraform import Terraform
 from tfext import SourceError
-from tfext.aws.list_operation.listing import aws_list
 from tfext.aws.paging.page_tokens import tokens_of
+from tfext.aws.sources.list_operation import aws_list
 from tfext.testing import run
 
 IP_SETS = {

@@ -8,7 +8,7 @@ from rigs.aws import answer
 from rigs.http import Reply
 from tfext import SourceError, source
 from tfext.aws import AwsQuery, fan_out
-from tfext.aws.list_operation.listing import aws_list
+from tfext.aws.sources.list_operation import aws_list
 from tfext.testing import run
 
 ALARMS = {"service": "cloudwatch", "operation": "DescribeAlarms", "key_field": "AlarmName"}

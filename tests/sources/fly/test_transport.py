@@ -5,12 +5,13 @@ import pytest
 from rigs.fly import TOKEN, answer
 from rigs.http import RESET, Reply, serving
 from tfext import SourceError
-from tfext.fly import transport
+from tfext.fly import requests
 from tfext.fly.sources.apps import fly_apps
 from tfext.fly.sources.ips import fly_ips
 from tfext.fly.sources.machines import fly_machines
 from tfext.fly.sources.organizations import fly_organizations
 from tfext.fly.sources.user import fly_user
+from tfext.http import client
 from tfext.testing import run
 
 VIEWER = {"data": {"viewer": {"__typename": "Macaroon", "email": "a@example.com", "name": "A"}}}
@@ -76,7 +77,7 @@ def test_transient_failures_are_retried(fly):
         (fly_ips, Reply(200, b"<html>Sign in"), "not JSON"),
         (fly_ips, answer({}), "held no list"),
         (fly_machines, answer({"error": "odd"}), "held no list"),
-        (fly_machines, answer([], **{"fly-next-cursor": "again"}), "cursor was repeated"),
+        (fly_machines, answer([], **{"fly-next-cursor": "again"}), "repeated a paging token"),
         (fly_apps, answer({"total_apps": 3, "apps": []}), "only 0 of 3"),
         (fly_user, answer({**VIEWER, "errors": [{"message": "partly denied"}]}), "partly denied"),
         (
@@ -88,7 +89,9 @@ def test_transient_failures_are_retried(fly):
 )
 def test_anything_short_of_a_whole_answer_fails(fly, source, reply, message):
     fly.faults = [reply] * 5
-    query = {name: "shop" for name in ("app", "org") if name in source.query_type.model_fields}
+    query = {
+        name: "shop" for name in ("app", "org") if name in source.adapter.query_fields(source.query_type)
+    }
     with pytest.raises(SourceError, match=message):
         run(source, **query)
 
@@ -96,11 +99,11 @@ def test_anything_short_of_a_whole_answer_fails(fly, source, reply, message):
 def test_requests_keep_to_one_a_second_after_a_burst_of_three(fly, monkeypatch):
     now, sent = [100.0], []
     monkeypatch.setattr(
-        transport,
+        requests,
         "time",
         types.SimpleNamespace(monotonic=lambda: now[0], sleep=lambda s: now.__setitem__(0, now[0] + s)),
     )
-    monkeypatch.setattr(transport, "debug", lambda line: sent.append(now[0] - 100))
+    monkeypatch.setattr(client, "debug", lambda line: sent.append(now[0] - 100))
     fly.apps = [{"id": "id", "name": f"app{n}"} for n in range(12)]
     run(fly_apps, org="acme")
     assert sent == [0, 0, 0, 1, 2, 3]
@@ -124,15 +127,16 @@ def test_proxy_variables_are_honoured(fly, monkeypatch):
     tunnels = []
     with serving(lambda request: tunnels.append(request) or Reply(403)) as proxy:
         monkeypatch.setenv("HTTPS_PROXY", proxy)
-        monkeypatch.setenv("FLY_FLAPS_BASE_URL", fly.url.replace("http", "https"))
+        monkeypatch.setenv("FLY_FLAPS_BASE_URL", "https://fly.example.test")
         with pytest.raises(SourceError, match="proxy settings"):
             run(fly_ips, app="shop", timeout_seconds=2)
-    assert (tunnels[0].method, tunnels[0].target) == ("CONNECT", fly.url.removeprefix("http://"))
+    assert (tunnels[0].method, tunnels[0].target) == ("CONNECT", "fly.example.test:443")
     assert "Authorization" not in tunnels[0].headers
 
 
 def test_a_mistyped_proxy_is_not_quoted(fly, monkeypatch):
     monkeypatch.delenv("NO_PROXY")
+    monkeypatch.setenv("FLY_FLAPS_BASE_URL", "http://fly.example.test")
     monkeypatch.setenv("HTTP_PROXY", "http:/me:hunter2@127.0.0.1:9")
     with pytest.raises(SourceError, match="not a valid URL") as failure:
         run(fly_ips, app="shop")

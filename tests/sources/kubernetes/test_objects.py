@@ -176,7 +176,7 @@ def test_secret_data_never_comes_out(cluster, namespace, through):
         ({"kind": "Node", "namespace": "default"}, "cluster-wide"),
         ({"field_selector": "colour=red"}, "(?s)not supported.*Check label_selector and field_selector"),
         ({"fields": {"a": "metadata.labels.app-name"}}, "not valid JMESPath"),
-        ({"fields": {"a": "abs(@)"}}, "fails on"),
+        ({"fields": {"a": "abs(@)"}}, r'"a" gives abs\(\) a'),
         ({"context": "tset"}, 'Did you mean "test"'),
         ({"context": ""}, "is empty"),
     ],

@@ -15,11 +15,15 @@ from tfext_build.inputs.sources import read_input
 HEADER = "import atexit, ctypes, os, re, socket, subprocess, sys, threading, time, tfext\n"
 SLEEPER = "[sys.executable, '-c', 'import time; time.sleep(600)']"
 NOTE_PID = "open('pid.new', 'w').write(str(child.pid)); os.rename('pid.new', 'pid')"
+DISGUISES = {
+    "spawned": "del os.fork",
+    "as on macOS": "os.uname = lambda real=os.uname(): os.uname_result(['Darwin', *real[1:]])",
+}
 
 
-@pytest.fixture(params=["forked", "spawned"])
+@pytest.fixture(params=["forked", "spawned", "as on macOS"])
 def program(request, here):
-    """The command of a source with the given lines. Windows has no fork, so both ways are tried."""
+    """The command of a source with the given lines. Windows and macOS do not fork, so each way is tried."""
 
     def command(*lines):
         body = "".join(f"    {line}\n" for line in lines)
@@ -27,9 +31,11 @@ def program(request, here):
         words = commands.command(
             "serve", read_input(str(path)), [], [p for p in sys.path if p.endswith("site-packages")]
         )
-        if request.param == "spawned":
-            without_fork = "import os, runpy, sys; del os.fork; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
-            words[3:3] = ["-c", without_fork]
+        if change := DISGUISES.get(request.param):
+            words[3:3] = [
+                "-c",
+                f"import os, runpy, sys; {change}; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')",
+            ]
         return words
 
     return command
@@ -106,7 +112,7 @@ def test_the_deadline_ends_children_even_in_their_own_session(program, here):
     wait_until(lambda: not is_alive((here / "pid").read_text()), "the child to end")
 
 
-@pytest.mark.parametrize("program", ["forked"], indirect=True)
+@pytest.mark.parametrize("program", ["forked", "as on macOS"], indirect=True)
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_cancelling_frees_the_pipes_and_ends_children(program, here, number):
     command = program(f"child = subprocess.Popen({SLEEPER})", NOTE_PID, "child.wait()")

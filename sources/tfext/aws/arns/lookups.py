@@ -7,8 +7,9 @@ import jmespath
 
 from tfext.aws.arns.import_ids import Arn, Target, from_table, match
 from tfext.aws.scope import Scope
+from tfext.listing.paging import batches
 
-PERMISSIONS = [
+IMPORT_PERMISSIONS = [
     "cloudfront:ListDistributions",
     "cloudwatch:DescribeAlarms",
     "dynamodb:DescribeTable",
@@ -30,8 +31,15 @@ PERMISSIONS = [
 Found = Iterator[tuple[str, Target | str]]
 
 
-def identify(scope: Scope, arns: Iterable[Arn]) -> Iterator[tuple[Arn, Target | str]]:
-    """Each ARN with its target, or with why there is none. Calls are made only for the kinds present."""
+def import_targets(scope: Scope, arns: Iterable[str]) -> dict[str, Target | str]:
+    """For each ARN, the Terraform `type` and import `id`, or the reason why there are none.
+
+    Calls are made only for the kinds that are present. They need IMPORT_PERMISSIONS.
+    """
+    return {arn.text: found for arn, found in _identify(scope, map(Arn.parse, arns))}
+
+
+def _identify(scope: Scope, arns: Iterable[Arn]) -> Iterator[tuple[Arn, Target | str]]:
     waiting: dict[str, dict[str, Arn]] = {}
     for arn in arns:
         pattern, parts = next(((p, parts) for p in _LOOKUPS if (parts := match(p, arn))), ("", ()))
@@ -54,10 +62,6 @@ def _items(pages: Iterable[dict[str, Any]], path: str) -> Iterator[Any]:
         yield from jmespath.search(path, page) or []
 
 
-def _batches(names: list[str], size: int) -> Iterator[list[str]]:
-    return (names[start : start + size] for start in range(0, len(names), size))
-
-
 _ALARM_TYPES = {
     "MetricAlarm": "aws_cloudwatch_metric_alarm",
     "CompositeAlarm": "aws_cloudwatch_composite_alarm",
@@ -70,7 +74,7 @@ def _alarms(scope: Scope, names: list[str]) -> Found:
     if "LogAlarm" not in kinds:
         reason = "it was deleted, or is a log alarm, which this version of botocore cannot read"
         yield from ((name, reason) for name in names)  # replaced below for those that are found
-    for batch in _batches(names, 100):
+    for batch in batches(names, 100):
         for page in scope.pages("cloudwatch", "describe_alarms", AlarmNames=batch, AlarmTypes=kinds):
             for kind in kinds:
                 for name in (alarm["AlarmName"] for alarm in page.get(f"{kind}s", [])):
@@ -122,7 +126,7 @@ def _services(scope: Scope, names: list[str]) -> Found:
         clusters.setdefault(cluster, []).append(service)
     ecs = scope.client("ecs")
     for cluster, services in clusters.items():
-        for batch in _batches(services, 10):
+        for batch in batches(services, 10):
             try:
                 described = ecs.describe_services(cluster=cluster, services=batch)["services"]
             except ecs.exceptions.ClusterNotFoundException:
@@ -150,7 +154,7 @@ def _keys(scope: Scope, names: list[str]) -> Found:
             continue
         is_replica = key.get("MultiRegionConfiguration", {}).get("MultiRegionKeyType") == "REPLICA"
         kind = ("replica_" if is_replica else "") + ("external_" if key.get("Origin") == "EXTERNAL" else "")
-        if key["KeyState"] in ("PendingDeletion", "PendingReplicaDeletion"):
+        if key["KeyState"].endswith("Deletion"):
             yield name, "it is pending deletion"
         else:
             yield name, Target(f"aws_kms_{kind}key", name)
@@ -190,7 +194,7 @@ def _secrets(scope: Scope, names: list[str]) -> Found:
 def _parameters(scope: Scope, names: list[str]) -> Found:
     yield from ((name, Target("aws_ssm_parameter", f"/{name}")) for name in names if "/" in name)
     # "flat" and "/flat" have the same ARN. Describing them reads no value.
-    for batch in _batches([name for name in names if "/" not in name], 25):
+    for batch in batches([name for name in names if "/" not in name], 25):
         either = [{"Key": "Name", "Option": "Equals", "Values": [*batch, *(f"/{name}" for name in batch)]}]
         pages = scope.pages("ssm", "describe_parameters", ParameterFilters=either, MaxResults=50)
         existing = set(_items(pages, "Parameters[].Name"))

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable
 
-from tfext import SourceError
 from tfext.aws.arns.import_ids import Arn
 from tfext.aws.arns.names import kinds_by_service, services_by_other_name
-from tfext.errors import quote, suggest
+from tfext.errors import SourceError, quote, suggest
 
 _WAY_OUT = 'If it is spelled as in its ARNs and is newer than this tfext, set "allow_unknown_types" to true.'
 
 
-def check_services(resource_types: list[str]) -> None:
+def check_resource_types(resource_types: list[str], listed_arns: Iterable[str] | None = None) -> None:
+    """Refuses a misspelled service and, given the ARNs that the filters matched, a misspelled kind."""
+    _check_services(resource_types)
+    if listed_arns is not None:
+        _check_kinds(resource_types, map(Arn.parse, listed_arns))
+
+
+def _check_services(resource_types: list[str]) -> None:
     """Refuses a service that no known ARN has."""
     known, other_names = kinds_by_service(), services_by_other_name()
     for service in (entry.partition(":")[0] for entry in resource_types):
@@ -23,7 +29,7 @@ def check_services(resource_types: list[str]) -> None:
             )
 
 
-def check_kinds(resource_types: list[str], listed: Iterable[Arn]) -> None:
+def _check_kinds(resource_types: list[str], listed: Iterable[Arn]) -> None:
     """Refuses an unknown kind, unless AWS listed one: the published kinds lag behind the real ones."""
     known = kinds_by_service()
     seen = {(arn.service, _first_segment(arn.resource).lower()) for arn in listed}

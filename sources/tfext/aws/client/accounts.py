@@ -5,8 +5,8 @@ from typing import Any
 
 from tfext.aws.client.failures import explained
 from tfext.aws.client.session import Credentials, Session
+from tfext.aws.options import AwsOptions
 from tfext.aws.paging.pages import all_pages
-from tfext.aws.query import AwsQuery
 from tfext.errors import SourceError, join_names
 from tfext.listing.parallel import in_parallel
 from tfext.redaction import keep_secret
@@ -19,7 +19,7 @@ class Account:
     credentials: Credentials = field(default_factory=dict, repr=False)  # empty for the starting ones
 
 
-def find_accounts(session: Session, query: AwsQuery, region: str) -> list[Account]:
+def find_accounts(session: Session, query: AwsOptions, region: str) -> list[Account]:
     with explained(session, "the starting credentials"):
         session.fetch_credentials()
         sts = session.client("sts", region, {})
@@ -52,7 +52,7 @@ def _one_for_each_account(role_arns: list[str]) -> list[str]:
     return roles
 
 
-def _organization(session: Session, query: AwsQuery, caller: Account, region: str) -> list[str]:
+def _organization(session: Session, query: AwsOptions, caller: Account, region: str) -> list[str]:
     place = f"account {caller.id}, which must manage the organization or be a delegated administrator"
     with explained(session, place):
         client = session.helper_client("organizations", region, {})
@@ -72,7 +72,7 @@ def _organization(session: Session, query: AwsQuery, caller: Account, region: st
     return ids
 
 
-def _assume(session: Session, sts: Any, role_arn: str, query: AwsQuery) -> Account:
+def _assume(session: Session, sts: Any, role_arn: str, query: AwsOptions) -> Account:
     _, partition, _, _, account_id, role = role_arn.split(":", 5)
     external = {"ExternalId": query.external_id} if query.external_id else {}
     with explained(session, f"account {account_id} ({role})"):
@@ -86,7 +86,7 @@ def _assume(session: Session, sts: Any, role_arn: str, query: AwsQuery) -> Accou
     return Account(account_id, partition, {**credentials, "aws_account_id": account_id})
 
 
-def _check_allowed(query: AwsQuery, account_ids: list[str]) -> None:
+def _check_allowed(query: AwsOptions, account_ids: list[str]) -> None:
     if query.allowed_account_ids and (others := sorted(set(account_ids) - set(query.allowed_account_ids))):
         raise SourceError(
             f"This would read account {join_names(others)}, which is not in allowed_account_ids.\n"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tfext.aws.client.accounts import Account
 from tfext.aws.client.failures import explained
 from tfext.aws.client.session import Session
-from tfext.aws.query import AwsQuery
+from tfext.aws.options import AwsOptions
 from tfext.errors import SourceError, suggest
 
 
@@ -16,7 +16,7 @@ class Regions:
     named: list[str] | None  # None for all that each account has enabled
 
 
-def choose_regions(session: Session, query: AwsQuery, regional: bool) -> Regions:
+def choose_regions(session: Session, query: AwsOptions, regional: bool) -> Regions:
     """From the query, or else from the environment or the profile."""
     partitions = session.core.get_data("partitions")["partitions"]
     known = {name: p["id"] for p in partitions for name in p["regions"] if re.search(r"\d$", name)}

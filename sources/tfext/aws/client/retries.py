@@ -7,11 +7,11 @@ from botocore.exceptions import SSLError
 from botocore.retries import special, standard
 
 from tfext.errors import debug
-from tfext.listing.retries import TRANSIENT_ATTEMPTS, next_pause
+from tfext.listing.retries import THROTTLED, TRANSIENT, Attempts
 
 
 class Retries:
-    """Replaces botocore's policy, which counts attempts. Throttling is retried while there is time."""
+    """Puts tfext's retry policy in place of botocore's, which gives up on throttling after a few attempts."""
 
     def __init__(self, cancelled: threading.Event) -> None:
         self._cancelled = cancelled
@@ -33,13 +33,14 @@ class Retries:
         debug(f"{operation.service_model.service_name} {operation.name} in {region}: {outcome}")
 
         if status == 429 or self._throttled.is_retryable(context):
-            attempts = event["attempts"]
+            setback = THROTTLED
+        elif any(checker.is_retryable(context) for checker in self._transient) and not _is_untrusted(error):
+            setback = TRANSIENT
         else:
-            # Counted apart from throttling, or a long throttled call could not survive one reset.
-            notes = event["request_dict"]["context"]
-            notes["tfext_failures"] = attempts = notes.get("tfext_failures", 0) + 1
-            if isinstance(error, SSLError) and "CERTIFICATE" in str(error):
-                return None
-            if attempts >= TRANSIENT_ATTEMPTS or not any(c.is_retryable(context) for c in self._transient):
-                return None
-        return None if self._cancelled.is_set() else next_pause(attempts)
+            return None
+        attempts: Attempts = event["request_dict"]["context"].setdefault("tfext_attempts", Attempts())
+        return None if self._cancelled.is_set() else attempts.pause_after(setback)
+
+
+def _is_untrusted(error: object) -> bool:
+    return isinstance(error, SSLError) and "CERTIFICATE" in str(error)

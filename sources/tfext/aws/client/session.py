@@ -13,10 +13,10 @@ from botocore.exceptions import UnknownServiceError
 from tfext.aws.client.credentials import clean_signing_keys, clean_token_parameters
 from tfext.aws.client.replies import check_reply
 from tfext.aws.client.retries import Retries
-from tfext.aws.query import AwsQuery
-from tfext.catalog import HELPER_PREFIX
+from tfext.aws.family import HELPER_PREFIX
+from tfext.aws.options import AwsOptions
 from tfext.errors import SourceError, suggest
-from tfext.http.proxies import checked_proxy
+from tfext.http.proxies import check_proxy_for_library
 from tfext.listing.retries import socket_timeout
 from tfext.redaction import keep_secret
 
@@ -25,7 +25,8 @@ _GIVE_CREDENTIALS = {"role_arn", "aws_access_key_id", "credential_process", "sso
 
 
 class Session:
-    def __init__(self, query: AwsQuery) -> None:
+    def __init__(self, query: AwsOptions) -> None:
+        AwsOptions.__post_init__(query)  # a subclass's own may not have called it
         self.core: Any = _starting_session(query)
         self.cancelled = threading.Event()
         self.last_call = threading.local()
@@ -80,7 +81,7 @@ class Session:
     def _check_proxy(self, request: Any, **_: Any) -> None:
         scheme = request.url.partition(":")[0]
         if scheme in self._proxies and not utils.should_bypass_proxies(request.url):
-            checked_proxy(self._proxies[scheme], f"{scheme.upper()}_PROXY")
+            check_proxy_for_library(self._proxies[scheme], f"{scheme.upper()}_PROXY")
 
     def _note_call(self, model: Any, **_: Any) -> None:
         if self.cancelled.is_set():
@@ -109,7 +110,7 @@ def _explain_credentials(error: Exception) -> SourceError:
     )
 
 
-def _starting_session(query: AwsQuery) -> Any:
+def _starting_session(query: AwsOptions) -> Any:
     session = botocore.session.Session()
     profile = query.profile
     if query.shared_config_file:

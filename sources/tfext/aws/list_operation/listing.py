@@ -1,3 +1,5 @@
+"""Lists an operation in every account and region, and explains what its defaults changed."""
+
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -6,48 +8,28 @@ from typing import Any
 
 from botocore import xform_name
 from botocore.exceptions import ClientError
-from pydantic import Field
 
-from tfext import SourceError, source
-from tfext.aws import AwsQuery, Scope
 from tfext.aws.client.failures import explained_configuration
 from tfext.aws.client.session import Session
 from tfext.aws.fanout import fan_out_in
 from tfext.aws.list_operation.kept_defaults import kept_default_notes
 from tfext.aws.list_operation.operations import check_allowed, find_operation, is_global
+from tfext.aws.list_operation.options import ListOptions
 from tfext.aws.list_operation.output_types import Place
 from tfext.aws.list_operation.parameters import checked_parameters
 from tfext.aws.list_operation.selection import Selection
 from tfext.aws.paging.page_tokens import tokens_of
 from tfext.aws.paging.widening import widened_pages, widenings_for
-from tfext.errors import join_names, note, quote
+from tfext.aws.scope import Scope
+from tfext.errors import SourceError, join_names, note, quote
 
 _REFUSAL = re.compile(
     r"Denied|Unauthorized|Forbidden|Validation|Invalid(Param|Input|Request)|BadRequest|UnknownParam"
 )
 
 
-class Options(AwsQuery):
-    service: str = Field(description="As boto3 names it, like ec2 or wafv2.")
-    operation: str = Field(description="In either spelling: ListIPSets or list_ip_sets.")
-    parameters: dict[str, Any] = Field({}, description="The operation's parameters, less paging tokens.")
-    items: str | None = Field(None, description="JMESPath to the list in a page. Default: its only list.")
-    key_field: str | None = Field(None, description="JMESPath on an item. Default: the item, if it is text.")
-    value_field: str | None = Field(
-        None, description="JMESPath on an item; @ is all of it. Default: the key."
-    )
-    allow_operation: bool = Field(False, description="Run a read that is not named List or Describe.")
-    allow_sensitive: bool = Field(
-        False, description="Return fields that can hold secrets. They end up in state."
-    )
-
-
-@source(key="JMESPath")
-def aws_list(query: Options) -> Iterator[tuple[Any, Any]]:
-    """Whatever an AWS list operation returns, from every page.
-
-    It needs the operation's own IAM action. Build its archive with --aws-service for each service.
-    """
+def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
+    """The key and the value of everything that the query's operation returns, in every account and region."""
     with explained_configuration():
         session = Session(query)
         operation = find_operation(session.core, query.service, query.operation)
@@ -56,7 +38,7 @@ def aws_list(query: Options) -> Iterator[tuple[Any, Any]]:
     parameters = checked_parameters(
         operation, query.parameters, () if tokens.by_last_item else tokens.following
     )
-    selection = Selection(operation, query.items, query.key_field, query.value_field, query.allow_sensitive)
+    selection = Selection(operation, query)
     parameters |= selection.switches(parameters)
     widened = [rule.parameter for rule in widenings_for(operation, parameters)]
     unread: set[str] = set()
@@ -100,8 +82,7 @@ def _with_unique_keys(found: Iterable[tuple[Any, Any, Place]]) -> Iterator[tuple
     for key, value, place in found:
         if (other := first_seen.setdefault(str(key), place)) is not place:
             raise SourceError(
-                f"The key {quote(key)} is in account {other.account_id} in {other.region}, and in account "
-                f"{place.account_id} in {place.region}, so one would be lost.\nPut both in the key: "
+                f"The key {quote(key)} is in {other}, and in {place}, so one would be lost.\nPut both in the key: "
                 "key_field = \"join('/', [account_id(), region(), FIELD])\", with your key as FIELD."
             )
         yield key, value

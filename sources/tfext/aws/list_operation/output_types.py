@@ -1,13 +1,13 @@
-"""JMESPath, checked against the model. A misspelled field gives null, which would read as an empty list."""
+"""Works out from the model what a JMESPath expression gives. A misspelled field would give null, and no error."""
 
 from dataclasses import dataclass
 from typing import Any
 
-import jmespath
-from jmespath import exceptions, functions
+from jmespath import functions
 
 from tfext.aws.list_operation import secrets
 from tfext.errors import SourceError, quote, suggest
+from tfext.listing.expressions import Expression
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Place(functions.Functions):
     def __init__(self, account_id: str, region: str) -> None:
         self.account_id, self.region = account_id, region
 
+    def __str__(self) -> str:
+        return f"account {self.account_id} in {self.region}"
+
     @functions.signature()
     def _func_account_id(self) -> str:
         return self.account_id
@@ -35,28 +38,16 @@ class Place(functions.Functions):
         return self.region
 
 
-class Expression:
-    def __init__(self, field: str, text: str, given: Kind) -> None:
-        self._subject = f"Query field {quote(field)}"
-        try:
-            self._compiled = jmespath.compile(text)
-        except (exceptions.JMESPathError, RecursionError) as error:
-            position = getattr(error, "lex_position", None) or getattr(error, "lexer_position", 0)
-            raise SourceError(f"{self._subject} is not valid JMESPath at character {position + 1}.") from None
-        self.gives = self._walk(self._compiled.parsed, given)
+def kind_of(expression: Expression, given: Kind) -> Kind:
+    """What the expression gives for a value of that kind. Refuses a field that the model lacks."""
+    return _Walker(expression.subject).walk(expression.tree, given)
 
-    def search(self, value: Any, place: Place) -> Any:
-        try:
-            return self._compiled.search(value, jmespath.Options(custom_functions=place))
-        except exceptions.JMESPathTypeError as error:  # its own text holds the value
-            raise SourceError(
-                f"{self._subject} gives {error.function_name}() a {error.actual_type}, and it takes "
-                f"{' or '.join(error.expected_types)}. Use to_string() or not_null()."
-            ) from None
-        except (exceptions.JMESPathError, TypeError, ValueError) as error:
-            raise SourceError(f"{self._subject} cannot be evaluated: {error}") from None
 
-    def _walk(self, node: Any, given: Kind) -> Kind:
+class _Walker:
+    def __init__(self, subject: str) -> None:
+        self._subject = subject
+
+    def walk(self, node: Any, given: Kind) -> Kind:
         kind, children = node["type"], node["children"]
         if kind == "field":
             return self._field(node["value"], given)
@@ -66,24 +57,24 @@ class Expression:
             return element_of(given)
         if kind in ("subexpression", "index_expression", "pipe"):
             for child in children:
-                given = self._walk(child, given)
+                given = self.walk(child, given)
             return given
         if kind == "flatten":
-            element = element_of(self._walk(children[0], given))
+            element = element_of(self.walk(children[0], given))
             return [element_of(element) if type_of(element) == "list" else element]
         if kind in ("projection", "filter_projection", "value_projection"):
-            element = self._projected(self._walk(children[0], given), kind == "value_projection")
-            return [self._walk(child, element) for child in children[1:]][:1]
+            element = self._projected(self.walk(children[0], given), kind == "value_projection")
+            return [self.walk(child, element) for child in children[1:]][:1]
         if kind == "or_expression":
-            left, right = (self._walk(child, given) for child in children)
+            left, right = (self.walk(child, given) for child in children)
             return right if left is None else left
         if kind == "multi_select_dict":
-            return {pair["value"]: self._walk(pair["children"][0], given) for pair in children}
+            return {pair["value"]: self.walk(pair["children"][0], given) for pair in children}
         if kind == "function_expression":
-            self._call(node["value"], children, given)
+            self._call(children, given)
         else:
             for child in children:
-                self._walk(child, given)
+                self.walk(child, given)
         return None
 
     def _field(self, name: str, given: Kind) -> Kind:
@@ -111,15 +102,11 @@ class Expression:
             return whole.value if type_of(whole) == "map" and not isinstance(whole, Secret) else None
         return element_of(whole)
 
-    def _call(self, name: str, arguments: list[Any], given: Kind) -> None:
-        if name not in Place.FUNCTION_TABLE:
-            raise SourceError(
-                f"{self._subject} calls an unknown function. {suggest(name, Place.FUNCTION_TABLE)}"
-            )
-        plain = [self._walk(argument, given) for argument in arguments if argument["type"] != "expref"]
+    def _call(self, arguments: list[Any], given: Kind) -> None:
+        plain = [self.walk(argument, given) for argument in arguments if argument["type"] != "expref"]
         for argument in arguments:
             if argument["type"] == "expref" and plain:
-                self._walk(argument["children"][0], element_of(plain[0]))
+                self.walk(argument["children"][0], element_of(plain[0]))
 
 
 def _unless_open(shape: Kind) -> Kind:

@@ -6,16 +6,18 @@ from typing import Any
 import jmespath
 
 from tfext.aws.list_operation import secrets
+from tfext.aws.list_operation.options import ListOptions
 from tfext.aws.list_operation.output_types import (
-    Expression,
     Kind,
     Place,
     element_of,
+    kind_of,
     members_of,
     secrets_in,
     type_of,
 )
 from tfext.errors import SourceError, join_names, suggest
+from tfext.listing.picking import Picker, not_a_list
 from tfext.redaction import keep_secret
 
 # Operations that take many IDs succeed, and report in such a field those that they did not read.
@@ -36,24 +38,23 @@ FLAGGED_LISTS = {
 
 
 class Selection:
-    def __init__(
-        self, operation: Any, items: str | None, key: str | None, value: str | None, allow_sensitive: bool
-    ) -> None:
+    def __init__(self, operation: Any, query: ListOptions) -> None:
         if operation.output_shape is None:
             raise SourceError(f"{operation.name} returns nothing. Choose another operation.")
-        self._operation, self._allow_sensitive = operation, allow_sensitive
-        items = items or _only_list(operation)
+        self._operation, self._allow_sensitive = operation, query.allow_sensitive
+        items = query.items or _only_list(operation)
         self._name = f"{operation.service_model.service_name}:{operation.name}"
-        self._items_text, self._all_text = items, f"{items} {key} {value}"
-        self._items = Expression("items", items, operation.output_shape)
-        if type_of(self._items.gives) not in (None, "list"):
-            raise _not_a_list()
-        item = element_of(self._items.gives)
-        self._key = Expression("key_field", key or "@", item)
-        self._value = Expression("value_field", value, item) if value else self._key
-        self._check_key(self._key.gives)
-        in_key = secrets_in([self._key.gives])
-        if not allow_sensitive and (names := in_key | secrets_in([self._value.gives])):
+        self._items_text, self._all_text = items, f"{items} {query.key_field} {query.value_field}"
+        self._picker = Picker(query, items, Place)
+        listed = kind_of(self._picker.items, operation.output_shape)
+        if type_of(listed) not in (None, "list"):
+            raise not_a_list()
+        key, value = (
+            kind_of(picked, element_of(listed)) for picked in (self._picker.key, self._picker.value)
+        )
+        self._check_key(key)
+        in_key = secrets_in([key])
+        if not query.allow_sensitive and (names := in_key | secrets_in([value])):
             raise secrets.refusal(names)
         self._key_is_secret = bool(in_key)
         members = operation.output_shape.members
@@ -95,12 +96,12 @@ class Selection:
         field, flag = FLAGGED_LISTS.get(self._name, ("", ""))
         if field and re.search(rf"\b{field}\b", self._all_text) and jmespath.search(flag, page):
             raise SourceError(
-                f"{self._operation.name} was cut short for account {place.account_id} in {place.region}: "
+                f"{self._operation.name} was cut short for {place}: "
                 f"its {flag} is true.\nRead {field} with an operation that pages, or select other fields."
             )
         if left_out := [name for name in self._left_out if page.get(name)]:
             raise SourceError(
-                f"{self._operation.name} reported {left_out[0]} for account {place.account_id} in {place.region}, "
+                f"{self._operation.name} reported {left_out[0]} for {place}, "
                 f'so its list is not whole.\nCheck the parameters. items = "{left_out[0]}" shows what it left out.'
             )
         page = secrets.as_json({name: value for name, value in page.items() if name != "ResponseMetadata"})
@@ -120,18 +121,8 @@ class Selection:
         raise secrets.refusal(hidden)
 
     def _select(self, page: dict[str, Any], place: Place) -> list[tuple[Any, Any]]:
-        items = self._items.search(page, place)
-        if items is not None and not isinstance(items, list):  # AWS leaves an empty list out
-            raise _not_a_list()
-        pairs = [(self._key.search(item, place), self._value.search(item, place)) for item in items or []]
-        if any(key is None or value is None for key, value in pairs):
-            field = "key_field" if any(key is None for key, _ in pairs) else "value_field"
-            raise SourceError(
-                f'Query field "{field}" finds nothing in an item of account {place.account_id} in {place.region}.\n'
-                "Pick a field that every item has, give a default with not_null(FIELD, 'none'), "
-                'or filter with items = "LIST[?FIELD]".'
-            )
-        return pairs
+        items = self._picker.items_in(page, place) or []  # AWS leaves an empty list out
+        return list(self._picker.pairs(items, place, str(place)))
 
 
 def _only_list(operation: Any) -> str:
@@ -155,7 +146,3 @@ def _only_list(operation: Any) -> str:
             f'To join lists, write items = "[{", ".join(found[:16])}][]".'
         )
     raise SourceError(f'{operation.name} returns no list. Set "items" to JMESPath that makes one, like [@].')
-
-
-def _not_a_list() -> SourceError:
-    return SourceError('Query field "items" must give a list. Put a single thing in brackets, like [Table].')

@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tfext.catalog import HELPER_OPERATIONS, HELPER_PREFIX
-from tfext_build.files import File, Tree, read_tree
+from tfext.aws.family import HELPER_PREFIX
 
 # botocore calls these to fetch credentials. Tests with static keys would not miss them.
 CREDENTIAL_SERVICES = {"sts", "sso", "sso-oidc", "signin"}
+# What tfext.aws calls for organizations and regions = "all". EC2's whole model would outweigh the rest.
+_HELPER_OPERATIONS = {"ec2": "DescribeRegions", "organizations": "ListAccounts"}
 
 
 def newest_models(data: Path, services: set[str] | None) -> set[str]:
@@ -20,12 +21,14 @@ def newest_models(data: Path, services: set[str] | None) -> set[str]:
     }
 
 
-def minify(files: Tree) -> Tree:
+def minify(files: dict[str, bytes], helpers: dict[str, Any]) -> dict[str, bytes]:
+    """The files with compact JSON and no documentation. `helpers` are further documents, already decoded."""
     documents = {
         path.removesuffix(".gz"): _load(path, file)
         for path, file in files.items()
         if path.startswith("botocore/data/") and path.endswith((".json", ".json.gz"))
     }
+    documents |= helpers
     prefixes = {path.split("/")[2] for path in documents}
     for path, document in documents.items():
         if path.endswith("/service-2.json"):
@@ -36,7 +39,7 @@ def minify(files: Tree) -> Tree:
             name: value for name, value in partition["services"].items() if name in prefixes
         }
     kept = {path: file for path, file in files.items() if path.removesuffix(".gz") not in documents}
-    return kept | {path: _dump(value) for path, value in documents.items()}
+    return kept | dump_all(documents)
 
 
 def _without_documentation(value: Any) -> Any:
@@ -52,22 +55,19 @@ def _without_documentation(value: Any) -> Any:
     }
 
 
-def helper_models(data: Path) -> Tree:
+def helper_models(data: Path) -> dict[str, Any]:
     """A model of each operation that tfext.aws calls by itself, as a service of its own."""
-    tree = {}
-    for service, operation in HELPER_OPERATIONS.items():
-        version = max(folder.name for folder in (data / service).iterdir())
-        wanted = read_tree(
-            data / service / version, lambda path: path.startswith(("service-2.json", "endpoint-rule"))
-        )
-        for path, file in wanted.items():
-            document = _load(path, file)
-            if path.startswith("service-2"):
-                document = _without_documentation(_only(operation, document))
-            tree[f"botocore/data/{HELPER_PREFIX}{service}/{version}/{path.removesuffix('.gz')}"] = _dump(
-                document
-            )
-    return tree
+    documents = {}
+    for service, operation in _HELPER_OPERATIONS.items():
+        version = max((data / service).iterdir())
+        for file in version.iterdir():
+            if file.name.startswith(("service-2.json", "endpoint-rule")):
+                document = _load(file.name, file.read_bytes())
+                if file.name.startswith("service-2"):
+                    document = _without_documentation(_only(operation, document))
+                name = file.name.removesuffix(".gz")
+                documents[f"botocore/data/{HELPER_PREFIX}{service}/{version.name}/{name}"] = document
+    return documents
 
 
 def _only(operation: str, model: dict[str, Any]) -> dict[str, Any]:
@@ -84,9 +84,11 @@ def _only(operation: str, model: dict[str, Any]) -> dict[str, Any]:
     return {**model, "operations": {operation: waiting[0]}, "shapes": shapes}
 
 
-def _load(path: str, file: File) -> Any:
-    return json.loads(gzip.decompress(file.data) if path.endswith(".gz") else file.data)
+def _load(path: str, data: bytes) -> Any:
+    return json.loads(gzip.decompress(data) if path.endswith(".gz") else data)
 
 
-def _dump(document: Any) -> File:
-    return File(json.dumps(document, separators=(",", ":")).encode())
+def dump_all(documents: dict[str, Any]) -> dict[str, bytes]:
+    return {
+        path: json.dumps(document, separators=(",", ":")).encode() for path, document in documents.items()
+    }

@@ -8,6 +8,7 @@ import jmespath
 from tfext.aws.paging.caps import Caps
 from tfext.aws.paging.page_tokens import Tokens, tokens_of
 from tfext.errors import SourceError, quote, suggest
+from tfext.listing.paging import follow_pages
 
 # What a listing needs in order to reach its end, unless the caller says otherwise.
 FIRST_REQUEST: dict[str, dict[str, Any]] = {
@@ -48,31 +49,27 @@ def all_pages(
     first = {key: value for key, value in FIRST_REQUEST.get(name, {}).items() if key in inputs} | parameters
     tokens = tokens_of(core, operation, first)
     caps = Caps(operation, tokens, first, place)
-    request, seen = caps.parameters, set()
-    while True:
+    spent = {*tokens.following, *NOT_WITH_TOKEN.get(name, ())}
+
+    def read(position: dict[str, Any]) -> tuple[Any, dict[str, Any] | None]:
+        request = {
+            key: value for key, value in caps.parameters.items() if not (position and key in spent)
+        } | position
         page = call(getattr(client, method), request)
-        # Read first, in case the caller changes the page.
         caps.check_page(page)
         following = (
             _next_number(name, request, caps) if name in NUMBERED else _next_tokens(tokens, request, page)
         )
-        yield page
         if following is None:
             caps.check_end()
-            return
-        if not following:
+        elif not following:
             raise SourceError(
                 f"{operation.name} was cut short with no token to go on from for {place}, "
                 "so the list cannot be completed.\nNarrow it with parameters, or ask for a larger page."
             )
-        if repr(following) in seen:
-            raise SourceError(
-                f"{operation.name} repeated a paging token for {place}, so the list cannot be completed. "
-                "Run again."
-            )
-        seen.add(repr(following))
-        spent = {*tokens.following, *NOT_WITH_TOKEN.get(name, ())}
-        request = {key: value for key, value in request.items() if key not in spent} | following
+        return page, following
+
+    yield from follow_pages(read, dict[str, Any](), f"{operation.name} for {place}")
 
 
 def _next_tokens(tokens: Tokens, request: dict[str, Any], page: Any) -> dict[str, Any] | None:

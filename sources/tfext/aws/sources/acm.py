@@ -1,13 +1,8 @@
 from collections.abc import Iterator
-from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.filters import any_matches, has_tags
-from tfext.aws.paging.widening import widened_pages
+from tfext import Struct, source
+from tfext.aws import AwsOptions, Scope, any_matches, fan_out, has_tags
 
 Status = Literal[
     "PENDING_VALIDATION", "ISSUED", "INACTIVE", "EXPIRED", "VALIDATION_TIMED_OUT", "REVOKED", "FAILED"
@@ -18,15 +13,15 @@ KeyType = Literal[
 _SUMMARISED = {"SubjectAlternativeNameSummaries", "Status", "Type", "KeyAlgorithm"}  # all optional
 
 
-class Options(AwsQuery):
-    domain: str | None = Field(None, description="A glob that the domain or an alternative name matches.")
-    statuses: list[Status] = Field([], description="Only certificates with one of these statuses.")
-    types: list[Literal["AMAZON_ISSUED", "IMPORTED", "PRIVATE"]] = Field([], description="Only these types.")
-    key_types: list[KeyType] = Field([], description="Only these key types.")
-    tags: dict[str, str] = Field({}, description="Tags that must all match. Costs a call per certificate.")
+class Options(AwsOptions):
+    domain: Annotated[str | None, "A glob that the domain or an alternative name matches."] = None
+    statuses: Annotated[list[Status], "Only certificates with one of these statuses."] = []
+    types: Annotated[list[Literal["AMAZON_ISSUED", "IMPORTED", "PRIVATE"]], "Only these types."] = []
+    key_types: Annotated[list[KeyType], "Only these key types."] = []
+    tags: Annotated[dict[str, str], "Tags that must all match. Costs a call per certificate."] = {}
 
 
-class Certificate(Record):
+class Certificate(Struct):
     arn: str
     account_id: str
     region: str
@@ -44,10 +39,9 @@ def aws_acm_certificates(query: Options) -> Iterator[Certificate]:
     """Every ACM certificate, of every key type and origin."""
 
     def read(scope: Scope) -> Iterator[Certificate]:
-        operation = scope.client("acm").meta.service_model.operation_model("ListCertificates")
         summaries = {
             summary["CertificateArn"]: summary
-            for page in widened_pages(operation, {}, partial(scope.pages, "acm", "list_certificates"))
+            for page in scope.widened_pages("acm", "list_certificates")
             for summary in page.get("CertificateSummaryList", [])
         }
         certificates = (_record(summary, scope) for summary in summaries.values())

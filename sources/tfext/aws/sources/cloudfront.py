@@ -1,21 +1,18 @@
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
-
-from tfext import Record, SourceError, source
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.filters import any_matches, has_tags
+from tfext import SourceError, Struct, source
+from tfext.aws import AwsOptions, Scope, any_matches, fan_out, has_tags
 
 
-class Options(AwsQuery):
-    enabled: bool | None = Field(None, description="Only enabled, or only disabled, distributions.")
-    staging: bool | None = Field(None, description="Only staging, or only primary, distributions.")
-    alias: str | None = Field(None, description="A glob that one of the aliases matches, like *.example.com.")
-    tags: dict[str, str] = Field({}, description="Tags that must all match. Costs a call per distribution.")
+class Options(AwsOptions):
+    enabled: Annotated[bool | None, "Only enabled, or only disabled, distributions."] = None
+    staging: Annotated[bool | None, "Only staging, or only primary, distributions."] = None
+    alias: Annotated[str | None, "A glob that one of the aliases matches, like *.example.com."] = None
+    tags: Annotated[dict[str, str], "Tags that must all match. Costs a call per distribution."] = {}
 
 
-class Distribution(Record):
+class Distribution(Struct):
     id: str
     arn: str
     account_id: str
@@ -25,7 +22,7 @@ class Distribution(Record):
     staging: bool
     comment: str
     origin_domains: list[str]
-    web_acl_id: str = Field(description="Empty when there is none.")
+    web_acl_id: Annotated[str, "Empty when there is none."]
 
 
 @source(key="id", permissions=["cloudfront:ListDistributions", "cloudfront:ListTagsForResource"])

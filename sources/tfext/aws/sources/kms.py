@@ -1,31 +1,27 @@
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.filters import any_matches, has_tags
+from tfext import Struct, source
+from tfext.aws import AwsOptions, Scope, any_matches, fan_out, has_tags
 
 Usage = Literal[
     "ENCRYPT_DECRYPT", "SIGN_VERIFY", "GENERATE_VERIFY_MAC", "KEY_AGREEMENT", "ENCAPSULATE_DECAPSULATE"
 ]
-_PENDING_DELETION = ("PendingDeletion", "PendingReplicaDeletion")
 
 
-class Options(AwsQuery):
-    key_manager: Literal["CUSTOMER", "AWS", "ALL"] = Field("CUSTOMER", description="Whose keys to list.")
-    include_pending_deletion: bool = Field(False, description="Also list keys that wait to be deleted.")
-    enabled: bool | None = Field(None, description="Only enabled keys, or only the others.")
-    alias: str | None = Field(None, description="A glob that one of the aliases matches, like alias/app-*.")
-    key_usages: list[Usage] = Field([], description="Only keys with one of these uses.")
-    tags: dict[str, str] = Field({}, description="Tags that must all match. Costs a call per key.")
-    exclude_key_ids: list[str] = Field(
-        [], description="Keys to leave out unread, as when their policy denies DescribeKey."
-    )
+class Options(AwsOptions):
+    key_manager: Annotated[Literal["CUSTOMER", "AWS", "ALL"], "Whose keys to list."] = "CUSTOMER"
+    include_pending_deletion: Annotated[bool, "Also list keys that wait to be deleted."] = False
+    enabled: Annotated[bool | None, "Only enabled keys, or only the others."] = None
+    alias: Annotated[str | None, "A glob that one of the aliases matches, like alias/app-*."] = None
+    key_usages: Annotated[list[Usage], "Only keys with one of these uses."] = []
+    tags: Annotated[dict[str, str], "Tags that must all match. Costs a call per key."] = {}
+    exclude_key_ids: Annotated[
+        list[str], "Keys to leave out unread, as when their policy denies DescribeKey."
+    ] = []
 
 
-class Key(Record):
+class Key(Struct):
     arn: str
     id: str
     account_id: str
@@ -99,7 +95,7 @@ def _matches(key: Key, query: Options, scope: Scope) -> bool:
 
     return (
         query.key_manager in ("ALL", key.key_manager)
-        and (query.include_pending_deletion or key.state not in _PENDING_DELETION)
+        and (query.include_pending_deletion or not key.state.endswith("Deletion"))
         and query.enabled in (None, key.enabled)
         and any_matches(query.alias, key.aliases)
         and (not query.key_usages or key.key_usage in query.key_usages)

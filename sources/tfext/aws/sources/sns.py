@@ -1,19 +1,17 @@
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.filters import any_matches, has_tags
+from tfext import Struct, source
+from tfext.aws import AwsOptions, Scope, any_matches, fan_out, has_tags
 
 
-class Options(AwsQuery):
-    name: str | None = Field(None, description="A glob that the name matches, like alerts-*.")
-    fifo: bool | None = Field(None, description="Only FIFO, or only standard, topics.")
-    tags: dict[str, str] = Field({}, description="Tags that must all match. Costs a call per topic.")
+class Options(AwsOptions):
+    name: Annotated[str | None, "A glob that the name matches, like alerts-*."] = None
+    fifo: Annotated[bool | None, "Only FIFO, or only standard, topics."] = None
+    tags: Annotated[dict[str, str], "Tags that must all match. Costs a call per topic."] = {}
 
 
-class Topic(Record):
+class Topic(Struct):
     arn: str
     account_id: str
     region: str

@@ -1,32 +1,31 @@
+import dataclasses
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
-
-from tfext import Record, SourceError, source
-from tfext.authoring.models import NotEmpty
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.arns.import_ids import Arn, Target
-from tfext.aws.arns.lookups import PERMISSIONS, identify
-from tfext.aws.arns.resource_types import check_kinds, check_services
+from tfext import NotEmpty, SourceError, Struct, source
+from tfext.aws import IMPORT_PERMISSIONS, AwsOptions, Scope, check_resource_types, fan_out, import_targets
 
 
-class Options(AwsQuery):
-    tags: Annotated[dict[str, str] | None, NotEmpty()] = Field(
-        None, description="Tags that must all match. Default: everything that has, or once had, a tag."
-    )
-    resource_types: Annotated[list[str] | None, NotEmpty()] = Field(
-        None, description="Only these services or kinds, spelled as in ARNs, like sqs or ec2:instance."
-    )
-    allow_unknown_types: bool = Field(
-        False, description="Accept resource_types that are newer than tfext, without checking their spelling."
-    )
-    exclude: list[str] = Field([], description="Globs for ARNs to leave out, like *:volume/*.")
+class Options(AwsOptions):
+    tags: Annotated[
+        dict[str, str] | None,
+        NotEmpty(),
+        "Tags that must all match. Default: everything that has, or once had, a tag.",
+    ] = None
+    resource_types: Annotated[
+        list[str] | None,
+        NotEmpty(),
+        "Only these services or kinds, spelled as in ARNs, like sqs or ec2:instance.",
+    ] = None
+    allow_unknown_types: Annotated[
+        bool, "Accept resource_types that are newer than tfext, without checking their spelling."
+    ] = False
+    exclude: Annotated[list[str], "Globs for ARNs to leave out, like *:volume/*."] = []
 
-    @model_validator(mode="after")
-    def _check_filters(self) -> "Options":
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.tags is not None and (not self.tags or "" in self.tags):
             raise SourceError(
                 'Query field "tags" is empty, or has an empty key.\n'
@@ -38,41 +37,40 @@ class Options(AwsQuery):
                 "like sqs or ec2:instance, and not Terraform's types."
             )
         if self.resource_types and not self.allow_unknown_types:
-            check_services(self.resource_types)
-        return self
+            check_resource_types(self.resource_types)
 
 
-class Resource(Record):
+class Resource(Struct):
     arn: str
     account_id: str
-    region: str | None = Field(description="Null for a global resource.")
+    region: Annotated[str | None, "Null for a global resource."]
     tags: dict[str, str]
-    terraform_type: str | None = Field(description="Null when the ARN cannot be mapped.")
-    import_id: str | None = Field(description="With no @REGION. Null when the ARN cannot be mapped.")
-    unmapped_reason: str | None = Field(description="Why there is no type and id.")
+    terraform_type: Annotated[str | None, "Null when the ARN cannot be mapped."]
+    import_id: Annotated[str | None, "With no @REGION. Null when the ARN cannot be mapped."]
+    unmapped_reason: Annotated[str | None, "Why there is no type and id."]
 
 
-@source(key="arn", permissions=["tag:GetResources", *PERMISSIONS])
+@source(key="arn", permissions=["tag:GetResources", *IMPORT_PERMISSIONS])
 def aws_tagged_resources(query: Options) -> Iterator[Resource]:
     """Resources by tag, each with its Terraform type and import id."""
-    listed: list[Arn] = []
+    listed: list[str] = []
 
     def read(scope: Scope) -> Iterator[Resource]:
         tagged = dict(_tagged(scope, query))
         listed.extend(tagged)
         tagged = {arn: tags for arn, tags in tagged.items() if _is_wanted(arn, tags, query)}
-        for arn, found in identify(scope, tagged):
+        for arn, found in import_targets(scope, tagged).items():
             yield _record(arn, tagged[arn], found, scope)
 
     sightings: dict[str, list[Resource]] = {}
     for resource in fan_out(query, read):
         sightings.setdefault(resource.arn, []).append(resource)
     if query.resource_types and not query.allow_unknown_types:
-        check_kinds(query.resource_types, listed)
+        check_resource_types(query.resource_types, listed)
     return map(_merge, sightings.values())
 
 
-def _tagged(scope: Scope, query: Options) -> Iterator[tuple[Arn, dict[str, str]]]:
+def _tagged(scope: Scope, query: Options) -> Iterator[tuple[str, dict[str, str]]]:
     wanted = query.tags or {}
     filters: dict[str, Any] = {}
     if wanted:
@@ -81,24 +79,26 @@ def _tagged(scope: Scope, query: Options) -> Iterator[tuple[Arn, dict[str, str]]
         filters["ResourceTypeFilters"] = query.resource_types
     for page in scope.pages("resourcegroupstaggingapi", "get_resources", ResourcesPerPage=100, **filters):
         for item in page.get("ResourceTagMappingList", []):
-            yield Arn.parse(item["ResourceARN"]), {tag["Key"]: tag["Value"] for tag in item.get("Tags", [])}
+            yield item["ResourceARN"], {tag["Key"]: tag["Value"] for tag in item.get("Tags", [])}
 
 
-def _is_wanted(arn: Arn, tags: dict[str, str], query: Options) -> bool:
+def _is_wanted(arn: str, tags: dict[str, str], query: Options) -> bool:
     # Compared here too, so that an empty value can never be taken for "any value".
     has_tags = (query.tags or {}).items() <= tags.items()
-    return has_tags and not any(fnmatchcase(arn.text, glob) for glob in query.exclude)
+    return has_tags and not any(fnmatchcase(arn, glob) for glob in query.exclude)
 
 
-def _record(arn: Arn, tags: dict[str, str], found: Target | str, scope: Scope) -> Resource:
+def _record(arn: str, tags: dict[str, str], found: tuple[str, str] | str, scope: Scope) -> Resource:
+    service, region, account_id = [*arn.split(":"), "", "", "", ""][2:5]
+    terraform_type, import_id = (None, None) if isinstance(found, str) else found
     return Resource(
-        arn=arn.text,
-        account_id=arn.account_id or scope.account_id,
+        arn=arn,
+        account_id=account_id or scope.account_id,
         # A bucket has a region, though its ARN does not.
-        region=arn.region or (scope.region if arn.service == "s3" else None),
+        region=region or (scope.region if service == "s3" else None),
         tags=tags,
-        terraform_type=found.type if isinstance(found, Target) else None,
-        import_id=found.id if isinstance(found, Target) else None,
+        terraform_type=terraform_type,
+        import_id=import_id,
         unmapped_reason=found if isinstance(found, str) else None,
     )
 
@@ -108,6 +108,4 @@ def _merge(sightings: list[Resource]) -> Resource:
     best = min(
         sightings, key=lambda seen: (seen.import_id is None, seen.account_id, sorted(seen.tags.items()))
     )
-    if len({seen.region for seen in sightings}) > 1:
-        best.region = None
-    return best
+    return dataclasses.replace(best, region=None) if len({seen.region for seen in sightings}) > 1 else best

@@ -1,35 +1,30 @@
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.aws import AwsQuery, Scope, fan_out
-from tfext.aws.filters import any_matches, has_tags
+from tfext import Struct, source
+from tfext.aws import AwsOptions, Scope, any_matches, fan_out, has_tags
 
 Protocol = Literal["HTTP", "HTTPS", "TCP", "TLS", "UDP", "TCP_UDP", "GENEVE", "QUIC", "TCP_QUIC"]
 _ARNS_PER_CALL = 20
 
 
-class Options(AwsQuery):
-    name: str | None = Field(None, description="A glob that the name matches, like web-*.")
-    vpc_id: str | None = Field(None, description="Only groups in this VPC.")
-    load_balancer_arn: str | None = Field(None, description="Only groups that this load balancer sends to.")
-    target_types: list[Literal["instance", "ip", "lambda", "alb"]] = Field(
-        [], description="Only these target types."
-    )
-    protocols: list[Protocol] = Field([], description="Only these protocols.")
-    tags: dict[str, str] = Field({}, description="Tags that must all match. Costs a call per twenty groups.")
+class Options(AwsOptions):
+    name: Annotated[str | None, "A glob that the name matches, like web-*."] = None
+    vpc_id: Annotated[str | None, "Only groups in this VPC."] = None
+    load_balancer_arn: Annotated[str | None, "Only groups that this load balancer sends to."] = None
+    target_types: Annotated[list[Literal["instance", "ip", "lambda", "alb"]], "Only these target types."] = []
+    protocols: Annotated[list[Protocol], "Only these protocols."] = []
+    tags: Annotated[dict[str, str], "Tags that must all match. Costs a call per twenty groups."] = {}
 
 
-class TargetGroup(Record):
+class TargetGroup(Struct):
     arn: str
-    arn_suffix: str = Field(description="The TargetGroup dimension of CloudWatch metrics.")
+    arn_suffix: Annotated[str, "The TargetGroup dimension of CloudWatch metrics."]
     account_id: str
     region: str
     name: str
     target_type: str
-    protocol: str | None = Field(description="Null for a Lambda group, as are port and vpc_id.")
+    protocol: Annotated[str | None, "Null for a Lambda group, as are port and vpc_id."]
     port: int | None
     vpc_id: str | None
     load_balancer_arns: list[str]

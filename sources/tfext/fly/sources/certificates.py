@@ -1,34 +1,29 @@
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.fly.api import Fly
-from tfext.fly.options import AppQuery
+from tfext import Struct, source
+from tfext.fly import AppOptions, Fly
 
 
-class Options(AppQuery):
-    include_dns_records: bool = Field(
-        False, description="Also fetch dns_records. Takes a second per certificate."
-    )
+class Options(AppOptions):
+    include_dns_records: Annotated[bool, "Also fetch dns_records. Takes a second per certificate."] = False
 
 
-class DnsRecord(Record):
+class DnsRecord(Struct):
     purpose: Literal["address", "alias", "acme_challenge", "ownership"]
     type: str
     name: str
     value: str
 
 
-class Certificate(Record):
+class Certificate(Struct):
     hostname: str
     status: str
     configured: bool
-    dns_records: list[DnsRecord] | None = Field(
-        description="Null unless asked for. A name takes either the address records or the alias."
-    )
+    dns_records: Annotated[
+        list[DnsRecord] | None, "Null unless asked for. A name takes either the address records or the alias."
+    ]
 
 
 @source(key="hostname")
@@ -38,9 +33,7 @@ def fly_certificates(query: Options) -> Iterator[Certificate]:
     for found in fly.listing(f"Listing the certificates of {query.app}", path, "certificates", limit=500):
         hostname, records = found["hostname"], None
         if query.include_dns_records:
-            details = fly.get(
-                f"Reading a certificate of {query.app}", f"{path}/{quote(hostname, safe='')}"
-            ).body
+            details = fly.get(f"Reading a certificate of {query.app}", f"{path}/{quote(hostname, safe='')}")
             records = _dns_records(hostname, details["dns_requirements"])
         yield Certificate(
             hostname=hostname, status=found["status"], configured=found["configured"], dns_records=records

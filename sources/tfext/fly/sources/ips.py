@@ -1,27 +1,26 @@
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.fly.api import Fly
-from tfext.fly.options import AppQuery
+from tfext import SourceError, Struct, source
+from tfext.fly import AppOptions, Fly
 
 
-class Options(AppQuery):
-    types: list[Literal["public", "private", "egress"]] = Field(
-        ["public"], min_length=1, description="Which addresses to list."
-    )
-    ip_version: Literal["v4", "v6"] | None = Field(None, description="Only addresses of this version.")
+class Options(AppOptions):
+    types: Annotated[list[Literal["public", "private", "egress"]], "Which addresses to list."] = ["public"]
+    ip_version: Annotated[Literal["v4", "v6"] | None, "Only addresses of this version."] = None
+
+    def __post_init__(self) -> None:
+        if not self.types:
+            raise SourceError('Query field "types" is empty. Name at least one, or leave it out.')
 
 
-class Address(Record):
+class Address(Struct):
     address: str
     ip_version: Literal["v4", "v6"]
     dns_type: Literal["A", "AAAA"]
-    shared: bool = Field(description="Other apps use it too.")
-    private: bool = Field(description="Flycast: reachable only inside the organization's network.")
-    egress: bool = Field(description="The app's outgoing traffic comes from it. Nothing listens there.")
+    shared: Annotated[bool, "Other apps use it too."]
+    private: Annotated[bool, "Flycast: reachable only inside the organization's network."]
+    egress: Annotated[bool, "The app's outgoing traffic comes from it. Nothing listens there."]
     region: str
 
 

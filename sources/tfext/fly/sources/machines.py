@@ -1,19 +1,16 @@
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
-
-from tfext import Record, SourceError, source
-from tfext.fly.api import Fly
-from tfext.fly.options import AppQuery
+from tfext import SourceError, Struct, source
+from tfext.fly import AppOptions, Fly
 
 
-class Options(AppQuery):
-    region: str | None = Field(None, description="Only machines in this region.")
-    process_group: str | None = Field(None, description="Only machines of this process group.")
+class Options(AppOptions):
+    region: Annotated[str | None, "Only machines in this region."] = None
+    process_group: Annotated[str | None, "Only machines of this process group."] = None
 
 
-class Machine(Record):
+class Machine(Struct):
     id: str
     name: str
     region: str

@@ -1,9 +1,8 @@
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.fly.api import Fly
+from tfext import Struct, source
+from tfext.fly import Fly
 
 _DOCUMENT = """
 query ($after: String) {
@@ -16,9 +15,9 @@ query ($after: String) {
 """
 
 
-class Organization(Record):
+class Organization(Struct):
     slug: str
-    raw_slug: str = Field(description="What others call it, when the slug is personal.")
+    raw_slug: Annotated[str, "What others call it, when the slug is personal."]
     id: str
     name: str
     type: str

@@ -1,9 +1,8 @@
 import datetime
 from collections.abc import Iterator
 
-from tfext import Record, source
-from tfext.fly.api import Fly
-from tfext.fly.options import AppQuery
+from tfext import Struct, source
+from tfext.fly import AppOptions, Fly
 
 _DOCUMENT = """
 query ($app: String!, $after: String) {
@@ -18,7 +17,7 @@ query ($app: String!, $after: String) {
 """
 
 
-class Release(Record):
+class Release(Struct):
     version: int
     id: str
     status: str
@@ -28,7 +27,7 @@ class Release(Record):
 
 
 @source(key="version")
-def fly_releases(query: AppQuery) -> Iterator[Release]:
+def fly_releases(query: AppOptions) -> Iterator[Release]:
     """Every release of a Fly.io app."""
     action = f"Listing the releases of {query.app}"
     for node in Fly().nodes(action, _DOCUMENT, ["app", "releasesUnprocessed"], app=query.app):
@@ -38,5 +37,5 @@ def fly_releases(query: AppQuery) -> Iterator[Release]:
             status=node["status"],
             description=node["description"],
             image=node["imageRef"],
-            created_at=node["createdAt"],
+            created_at=datetime.datetime.fromisoformat(node["createdAt"].replace("Z", "+00:00")),
         )

@@ -1,16 +1,14 @@
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
-
-from tfext import Record, SourceError, source
-from tfext.fly.api import Fly
+from tfext import SourceError, Struct, source
+from tfext.fly import Fly
 
 _DOCUMENT = "query { viewer { __typename email name ... on User { id } } }"
 
 
-class User(Record):
-    type: Literal["user", "token"] = Field(description="A token stands for no person.")
-    id: str = Field(description="Empty for a token.")
+class User(Struct):
+    type: Annotated[Literal["user", "token"], "A token stands for no person."]
+    id: Annotated[str, "Empty for a token."]
     email: str
     name: str
 
@@ -18,7 +16,7 @@ class User(Record):
 @source
 def fly_user() -> User:
     """Whom the Fly.io token belongs to."""
-    viewer = Fly().graphql("Reading the user", _DOCUMENT).body["data"]["viewer"]
+    viewer = Fly().graphql("Reading the user", _DOCUMENT)["viewer"]
     if viewer is None:
         raise SourceError("Fly.io knows no user for this token. Check that it is current.")
     return User(

@@ -1,10 +1,8 @@
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import Field
-
-from tfext import Record, source
-from tfext.fly.api import Fly
-from tfext.fly.options import AppQuery
+from tfext import Struct, source
+from tfext.fly import AppOptions, Fly
 
 _GONE = {
     "scheduling_destroy",
@@ -16,11 +14,11 @@ _GONE = {
 }
 
 
-class Options(AppQuery):
-    region: str | None = Field(None, description="Only volumes in this region.")
+class Options(AppOptions):
+    region: Annotated[str | None, "Only volumes in this region."] = None
 
 
-class Volume(Record):
+class Volume(Struct):
     id: str
     name: str
     region: str

@@ -1,0 +1,106 @@
+"""Which AWS services an archive keeps."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tfext.aws.family import FAMILY
+from tfext.errors import TfextError, quote, suggest
+from tfext.family import Parts, Program
+
+_MAKERS = ("client", "resource", "create_client", "pages", "widened_pages")
+_AWS_PACKAGES = ("boto3", "botocore", "tfext.aws")
+_TAKES_SERVICE_FROM_QUERY = "tfext.aws.list_operation.listing"
+# The services that a module of tfext calls.
+_CALLED_BY = {
+    "tfext.aws.arns.lookups": {
+        "cloudfront", "cloudwatch", "dynamodb", "ec2", "ecs", "kms", "rds", "secretsmanager", "ssm"
+    },
+}  # fmt: skip
+
+
+def choose_services(
+    programs: Sequence[Program], flagged: set[str], wheels: Sequence[tuple[str, Path]]
+) -> Parts:
+    data = [folder / "botocore/data" for name, folder in wheels if name == "botocore"]
+    named = flagged.union(*(program.named_parts for program in programs))
+    if not data:
+        if named:
+            raise TfextError("AWS services are named, but nothing here depends on boto3. Add --with boto3.")
+        return Parts(set())
+    known = set.intersection(*({path.name for path in folder.iterdir() if path.is_dir()} for folder in data))
+    undeclared = [] if flagged else [program for program in programs if not program.named_parts]
+    if any(_TAKES_SERVICE_FROM_QUERY in program.imports for program in undeclared):
+        raise TfextError(
+            "aws-list needs to know its services. Add --aws-service NAME for each, or --aws-service all."
+        )
+    if "all" in named:
+        return Parts(None)
+    if unknown := sorted(named - known):
+        raise TfextError(f"There is no AWS service {quote(unknown[0])}. {suggest(unknown[0], known)}")
+    services = set(named)
+    for program in programs:
+        literals, is_uncertain = services_in(program.code)
+        services |= (
+            literals.union(*(_CALLED_BY[module] for module in _CALLED_BY.keys() & program.imports)) & known
+        )
+        if program in undeclared and is_uncertain:
+            return _all_because("the code does not name them all as literals")
+    if undeclared and (user := _other_user(wheels)):
+        return _all_because(f"{user} makes its own clients")
+    return Parts(services)
+
+
+def _all_because(reason: str) -> Parts:
+    return Parts(None, f"It keeps every AWS service, because {reason}. Name them with --aws-service.")
+
+
+def _other_user(wheels: Sequence[tuple[str, Path]]) -> str | None:
+    for name, folder in wheels:
+        if name not in FAMILY.sdk:
+            for metadata in folder.glob("*.dist-info/METADATA"):
+                if b"\nrequires-dist: boto" in metadata.read_bytes().lower():
+                    return name
+    return None
+
+
+def services_in(modules: Iterable[ast.Module]) -> tuple[set[str], bool]:
+    """The service names written as literals, and whether the code may use others."""
+    names, uncertain = set(), False
+    for module in modules:
+        makers = set(_MAKERS)
+        for node in ast.walk(module):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_AWS_PACKAGES):
+                makers |= {alias.asname for alias in node.names if alias.name in _MAKERS and alias.asname}
+        calls = [node for node in ast.walk(module) if isinstance(node, ast.Call)]
+        for call in calls:
+            if _called(call) in makers:
+                given = [*call.args[:1], *(k.value for k in call.keywords if k.arg in ("service_name", None))]
+                if name := _literal(given):
+                    names.add(name)
+                uncertain |= bool(given) and not name
+            elif _called(call) == "getattr" and call.args and _is_aws(call.args[0]):
+                uncertain = True
+        # As in `make = boto3.client`, or `partial(session.client, ...)`.
+        called = {id(call.func) for call in calls}
+        uncertain |= any(
+            isinstance(node, ast.Attribute)
+            and node.attr in makers
+            and id(node) not in called
+            and _is_aws(node.value)
+            for node in ast.walk(module)
+        )
+    return names, uncertain
+
+
+def _is_aws(node: ast.expr) -> bool:
+    return any(word in ast.unparse(node).lower() for word in ("boto", "session", "scope"))
+
+
+def _called(call: ast.Call) -> str | None:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+
+
+def _literal(nodes: list[ast.expr]) -> str | None:
+    value = nodes[0].value if nodes and isinstance(nodes[0], ast.Constant) else None
+    return value if isinstance(value, str) else None

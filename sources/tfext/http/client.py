@@ -1,0 +1,134 @@
+"""Requests to one origin, with retries and redirects. Its credentials never go to another."""
+
+import http.client
+import json
+import ssl
+import time
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from tfext.errors import SourceError, debug, excerpt
+from tfext.http.connections import Route
+from tfext.http.transport import REPLY_BYTES, Reply, Transport
+from tfext.http.urls import origin_of
+from tfext.listing.retries import TRANSIENT, Attempts, Setback
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_REDIRECTS = 10
+
+
+class Advice(NamedTuple):
+    """What to tell a user who cannot reach the server."""
+
+    network: str = "Check this runner's network and its proxy settings."
+    certificate: str = "Behind a corporate CA, set SSL_CERT_FILE to its certificate file."
+
+
+def usual_setback(reply: Reply) -> Setback | None:
+    """Reads 429 as throttling and 5xx as transient, with the pause that Retry-After asks for."""
+    if reply.status == 429 or reply.status >= 500:
+        return Setback(reply.status == 429, retry_after(reply))
+    return None
+
+
+def retry_after(reply: Reply) -> float:
+    """The seconds that the header asks for, or 0. It may hold a date."""
+    text = reply.headers.get("Retry-After", "").strip()
+    if text.replace(".", "", 1).isdecimal():
+        return float(text)
+    from email.utils import mktime_tz, parsedate_tz
+
+    return mktime_tz(date) - time.time() if (date := parsedate_tz(text)) else 0
+
+
+class Client:
+    """Threads may share it.
+
+    `subject` names the setting that `url` came from, and `headers` go with every request. `setback_of` says which
+    replies to retry.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        subject: str,
+        headers: Mapping[str, str],
+        *,
+        setback_of: Callable[[Reply], Setback | None] = usual_setback,
+        route: Route | None = None,
+        advice: Advice | None = None,
+        most_bytes: int = REPLY_BYTES,
+    ) -> None:
+        self.origin = origin_of(url, subject)
+        self._headers, self._setback_of, self._advice = headers, setback_of, advice or Advice()
+        self._transport = Transport(self.origin, route or Route(), most_bytes)
+
+    def send(
+        self,
+        action: str,
+        url: str,
+        payload: object = None,
+        headers: Mapping[str, str] | None = None,
+        before_each: Callable[[], None] = lambda: None,
+    ) -> Reply:
+        """The last reply, whatever its status. `action` names the request in messages.
+
+        It is a GET, or with a `payload` a POST of those bytes or of that value as JSON.
+        """
+        is_json = not isinstance(payload, bytes | None)
+        data = payload if isinstance(payload, bytes | None) else json.dumps(payload).encode()
+        headers = {
+            **({"Content-Type": "application/json"} if is_json else {}),
+            **self._headers,
+            **(headers or {}),
+        }
+        for _ in range(_MOST_REDIRECTS):
+            if origin_of(url, f"{action} failed: the address that the server gave") != self.origin:
+                raise SourceError(
+                    f"{action} failed: the server gave a link or a redirect to another host, {excerpt(url, 200)}\n"
+                    "No credential was sent there. Check the address, and any proxy."
+                )
+            reply = self._with_retries(action, url, headers, data, before_each)
+            if reply.status not in _REDIRECTS or "Location" not in reply.headers:
+                return reply
+            url = resolve(url, reply.headers["Location"])
+        raise SourceError(
+            f"{action} failed: the server redirects in a loop.\nCheck the address, and any proxy."
+        )
+
+    def _with_retries(
+        self,
+        action: str,
+        url: str,
+        headers: Mapping[str, str],
+        data: bytes | None,
+        before_each: Callable[[], None],
+    ) -> Reply:
+        attempts = Attempts()
+        while True:
+            before_each()
+            try:
+                reply = self._transport.exchange("GET" if data is None else "POST", url, headers, data)
+            except (OSError, http.client.HTTPException) as error:
+                debug(f"{action}: {type(error).__name__}")
+                is_untrusted = isinstance(error, ssl.SSLCertVerificationError)
+                if is_untrusted or (pause := attempts.pause_after(TRANSIENT)) is None:
+                    raise SourceError(
+                        f"{action} failed. Cannot reach {self.origin.name}: {type(error).__name__}: {excerpt(error, 300)}\n"
+                        + (self._advice.certificate if is_untrusted else self._advice.network)
+                    ) from None
+            else:
+                debug(f"{action}: {reply.status}")
+                setback = self._setback_of(reply)
+                if setback is None or (pause := attempts.pause_after(setback)) is None:
+                    return reply
+            time.sleep(pause)
+
+
+def resolve(base: str, link: str) -> str:
+    """A link of a reply as a whole URL. One that is malformed stays so, for `send` to refuse."""
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return link

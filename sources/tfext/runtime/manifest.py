@@ -1,0 +1,62 @@
+"""The types of an archive's manifest. Only type checkers import this on a runner."""
+
+from typing import TypedDict
+
+from tfext.authoring.description import Description
+
+
+class _Script(TypedDict, total=False):
+    script: bool  # prints its own JSON, and uses nothing of tfext
+    imports: list[str]  # the packages that a script cannot start without
+
+
+class SourceEntry(Description, _Script):
+    file: str | None  # in the archive, for a user's source
+    module: str | None  # for a built-in
+
+
+class Platform(TypedDict):
+    """What the launcher must know about one platform."""
+
+    glibc: str | None
+    native: bool
+    xz: bool
+    unpacked_size: int
+
+
+class Package(TypedDict):
+    name: str
+    version: str
+    license: str
+    license_files: list[str]
+    changes: list[str]
+
+
+class Runtime(TypedDict):
+    id: str
+    sha256: str
+
+
+class Buildable(TypedDict):
+    """What `tfext build` could cover, for the advice of an archive that does not fit."""
+
+    platforms: list[str]
+    oldest_python: str
+
+
+class _Optional(TypedDict, total=False):
+    runtimes: dict[str, Runtime]  # of a standalone archive, by platform
+    later_pythons: str  # "all", or the last one; those after the listed ones use the newest one's files
+
+
+class Manifest(_Optional):
+    """Each family with a `parts_setting` adds a key of its own, which holds a list of names or "all"."""
+
+    format: int
+    tfext: str
+    id: str
+    platforms: dict[str, Platform]  # or the one key "any"
+    pythons: list[str]
+    buildable: Buildable
+    sources: list[SourceEntry]
+    packages: list[Package]
