@@ -8,7 +8,10 @@ from tfext.family import Family, PartsSetting
 FAMILIES = [
     "tfext.aws",
     "tfext.fly",
+    "tfext.gcp",
+    "tfext.http",
     "tfext.kubernetes",
+    "tfext.local",
 ]
 # What the core's own modules may import, and the requirement that provides each.
 CORE_REQUIREMENTS = {

@@ -50,7 +50,7 @@ class Family:
 
     # Each built-in's name, and its module in `sources/`.
     sources: Mapping[str, str] = {}
-    # Each package that the family's code imports, and the requirement that provides it.
+    # Each package that the family's code imports, or module of its own, and the requirement that it takes.
     requirements: Mapping[str, str] = {}
     # The wheels that it prunes. An archive that holds one is this family's business, whoever imports it.
     sdk: tuple[str, ...] = ()

@@ -10,6 +10,8 @@ _SECRET_VARIABLE = re.compile(r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTI
 _NOT_SECRET = re.compile(r"_(FILE|PATH|DIR|URI|URL|NAME|ENDPOINT)$", re.I)
 _SHORTEST_SECRET = 8  # hiding shorter text would garble messages, and so give it away
 _SHORTEST_PIECE = 12
+_FEWEST_LETTERS = 7
+_LONGEST_ESCAPE = 16  # of one character, escaped twice
 
 # The patterns are compiled on first use, since a run that succeeds needs none of them.
 _URL_LOGIN = r"(?<=://)(?:[^/\s:@]{0,200}:(?!\d+/)\S{0,2000}|[^/\s]{1,2000})@"
@@ -17,6 +19,7 @@ _PARAMETER_START = r"(?i)((?:[?&;]|\\u0026)"
 _SECRET_NAME = r"[\w.-]{0,60}(?:token|sig|signature|secret|pass\w*|pwd|key|code|auth|jwt|credential)"
 _SECRET_PARAMETER = _PARAMETER_START + _SECRET_NAME + r"=)[^&\s'\"]+"
 _LONG_PARAMETER = _PARAMETER_START + r"[\w.-]{1,60}=)[^&\s'\"]{24,}"  # a signature may go by any name
+_AUTHORIZATION = r"(?i)(authorization['\"]?: ?b?['\"]?(?:basic|bearer|token) )[^\s'\"]+"
 
 _secrets: set[str] = set()
 
@@ -29,13 +32,15 @@ def keep_secret(*values: str | None) -> None:
 def redact(text: str) -> str:
     """The text without known secrets, logins in URLs, or parameters that may sign a URL."""
     forms = {form for secret in (*_secrets, *_from_environment()) for form in _forms(secret)}
-    unwrapped = "".join(text.split())
-    for form in sorted(forms, key=len, reverse=True):
-        text = text.replace(form, _HIDDEN)
-        if "\n" in text and form in unwrapped and form in "".join(text.split()):  # wrapped over several lines
+    longest_first = sorted(forms, key=len, reverse=True)
+    for form in longest_first:
+        text = _hide_escaped(form, text.replace(form, _HIDDEN))
+    if "\n" in text:
+        unwrapped = "".join(text.split())
+        for form in (form for form in longest_first if form in unwrapped):  # wrapped over several lines
             text = re.sub(r"\s*".join(map(re.escape, form)), _HIDDEN, text)
     text = re.sub(_URL_LOGIN, f"{_HIDDEN}@", text)
-    for pattern in (_SECRET_PARAMETER, _LONG_PARAMETER):
+    for pattern in (_SECRET_PARAMETER, _LONG_PARAMETER, _AUTHORIZATION):
         text = re.sub(pattern, rf"\1{_HIDDEN}", text)
     return text
 
@@ -65,31 +70,29 @@ def _parts_of_login(url: str) -> list[str]:
 
 @functools.cache
 def _forms(secret: str) -> set[str]:
-    """The secret, its lines and its pieces, each as it is and escaped up to twice."""
+    """The secret, its lines and its pieces."""
     lines = [line.strip() for line in (secret, *secret.splitlines())]
     # A token may be sent in pieces, as in "Scheme first,second", or be one value in a JSON document.
     pieces = [piece for piece in re.split(r'[\s,"]+|\\n', secret) if len(piece) >= _SHORTEST_PIECE]
     forms = {text for text in (secret, *lines, *pieces) if len(text) >= _SHORTEST_SECRET}
-    for _ in range(2):
-        forms |= {escaped for form in forms for escaped in _escaped(form)}
+    # Text with few ASCII letters gives `_hide_escaped` nothing to go by.
+    from urllib.parse import quote
+
+    for form in [form for form in forms if not (form.isascii() and form.isalnum())]:
+        forms |= {ascii(form)[1:-1], json.dumps(form)[1:-1], quote(form, safe="", errors="backslashreplace")}
     return forms
 
 
-def _escaped(text: str) -> list[str]:
-    if text.isascii() and text.isalnum():
-        return []
-    from urllib.parse import quote, quote_plus
+def _hide_escaped(secret: str, text: str) -> str:
+    """Hides the secret's runs of letters and digits, with whatever stands for the characters between them.
 
-    data = text.encode(errors="backslashreplace")
-    in_url = [quote(data), quote(data, safe=""), quote_plus(data)]
-    in_json = [json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]]
-    return [
-        *(written(text + "'\"")[1:-4] for written in (repr, ascii)),  # as part of text with both quotes
-        *(written(text)[1:-1] for written in (repr, ascii)),
-        repr(data)[2:-1],
-        *in_json,
-        in_json[0].replace("/", "\\/"),
-        *in_url,
-        *(re.sub("%..", lambda escape: escape[0].lower(), url) for url in in_url),
-        text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
-    ]
+    No kind of escaping changes those runs, and each writes the rest as something that starts with a sign.
+    """
+    parts = re.split(r"([^A-Za-z0-9]+)", re.sub(r"^[^A-Za-z0-9]+|[^A-Za-z0-9]+$", "", secret))
+    runs = parts[::2]
+    if sum(map(len, runs)) < _FEWEST_LETTERS or not all(run in text for run in runs):
+        return text
+    gaps = [rf"[^A-Za-z0-9].{{0,{_LONGEST_ESCAPE * len(gap)}}}?" for gap in parts[1::2]]
+    return re.sub(
+        "(?s)" + "".join(run + gap for run, gap in zip(runs, [*gaps, ""], strict=True)), _HIDDEN, text
+    )

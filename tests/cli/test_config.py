@@ -16,7 +16,7 @@ def test_paths_start_at_the_file_however_it_was_saved(tmp_path, encoding, newlin
     (tmp_path / "tfext.toml").write_text(text, encoding=encoding, newline=newline)
     (settings,) = read_config(tmp_path / "tfext.toml")
     assert (settings.output, settings.folder) == (tmp_path / "out/é.pyz", tmp_path)
-    assert (settings.requirements, settings.aws_services) == (("requests",), ("sqs",))
+    assert (settings.requirements, settings.parts["aws_services"]) == (("requests",), ["sqs"])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,22 @@
 
 import os
 
-_DROPPED = ("AWS_", "TF_", "TFEXT_", "FLY_", "KUBE", "SHIV_", "PIP_", "UV_", "SSH_", "DOCKER_", "PYTHON")
+_DROPPED = (
+    "AWS_",
+    "TF_",
+    "TFEXT_",
+    "FLY_",
+    "GOOGLE_",
+    "GCLOUD_",
+    "CLOUDSDK_",
+    "KUBE",
+    "SHIV_",
+    "PIP_",
+    "UV_",
+    "SSH_",
+    "DOCKER_",
+    "PYTHON",
+)
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 AWS = {

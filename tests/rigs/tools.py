@@ -24,6 +24,10 @@ CONDA = {
     "compose": ["docker-compose"],
     "glibc-2.17": ["sysroot_linux-64=2.17"],
     "arm64": ["--platform", "linux-aarch64", "python=3.12", "sysroot_linux-aarch64"],
+    "gitea": ["gitea=1.25.5"],
+    "vault": ["vault=2.0.1"],
+    "provider-google": ["terraform-provider-google=7.33.0"],
+    "python-3.14t": ["python-freethreading=3.14"],
     "kubernetes": ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd"],
 }
 

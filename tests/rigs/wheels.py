@@ -34,7 +34,9 @@ def wheelhouse():
         folder.mkdir()
         tools.fetch(sys.executable, "-c", _FETCH, str(folder), str(pins))
 
-    return tools.made_once("wheelhouse", fetch, pins.read_text() + " ".join(catalog.requirements().values()))
+    # Named by what it holds, so that checkouts with other requirements can share the tools folder.
+    recipe = pins.read_text() + " ".join(catalog.requirements().values())
+    return tools.made_once(f"wheelhouse-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}", fetch)
 
 
 def make_wheel(folder, name, version="1.0", tag="py3-none-any", files=None, requires=(), headers=""):

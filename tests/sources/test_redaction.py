@@ -1,5 +1,7 @@
 import base64
+import html
 import json
+import shlex
 import textwrap
 from urllib.parse import quote, quote_plus
 
@@ -19,13 +21,16 @@ FORMS = {
     "url": lambda text: quote(text, safe=""),
     "form": quote_plus,
     "url twice": lambda text: quote(quote(text)),
+    "shell": shlex.quote,
+    "html": html.escape,
+    "go json": lambda text: json.dumps(text).replace("&", "\\u0026"),
     "stripped": str.strip,
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(
-    "secret", ["hunter22\n", "hunter/2+2=", "hunter'22\\é", "hunter-one\n  hunter-two", "hunter 2 2"]
+    "secret", ["hunter22\n", "hunter/2+2=", "hunter'2&2\\é", "hunter-one\n  hunter-two", "hunter 2 2"]
 )
 def test_every_form_of_a_secret_is_hidden(monkeypatch, secret, form):
     monkeypatch.setenv("API_TOKEN", secret)
@@ -56,6 +61,7 @@ def test_a_secret_is_hidden_before_a_message_is_cut_short(monkeypatch):
         ("/b?page=2&amp;sig=hunter", "/b?page=2&amp;sig=[hidden]"),
         ("/b?X-Amz-Credential=hunter&code=hunter", "/b?X-Amz-Credential=[hidden]&code=[hidden]"),
         (f"/b?s={'hunter' * 5}&page=2", "/b?s=[hidden]&page=2"),
+        ("curl -H 'Authorization: Basic aHVudGVy'", "curl -H 'Authorization: Basic [hidden]'"),
         ("AccountName=a;AccountKey=hunter==", "AccountName=a;AccountKey=[hidden]"),
         ("http://me:hun/t#er@proxy:3128", "http://[hidden]@proxy:3128"),
         ("https://a.test:8443/users/me@a.test", "https://a.test:8443/users/me@a.test"),

@@ -29,6 +29,7 @@ class Usage:
     """What an archive's code uses, which decides what pruning may take."""
 
     imports: set[str]
+    is_built_ins_only: bool  # so no author's code, which might use anything, is in it
     made_pure: dict[str, str]  # wheels that lose their native code, each with a pattern for those files
 
 
@@ -54,7 +55,7 @@ def find_usage(inputs: list[Input], wanted: list[Requirement]) -> Usage:
         for wheel, pattern in family.optional_native.items()
         if is_all_ours and family.package in imports and not packages & family.requirements.keys()
     }
-    return Usage(imports, made_pure)
+    return Usage(imports, is_all_ours and not any(source.is_file for source in inputs), made_pure)
 
 
 def prune(wheel: Wheel, parts: Mapping[Family, Parts], usage: Usage) -> Pruned:
@@ -64,6 +65,8 @@ def prune(wheel: Wheel, parts: Mapping[Family, Parts], usage: Usage) -> Pruned:
         prunings.append(
             Pruning(lambda path: not re.fullmatch(native, path), ["Removed its optional native code."])
         )
+    if usage.is_built_ins_only and wheel.name == "tzdata":  # built-ins use only UTC and fixed offsets
+        prunings.append(Pruning(lambda path: not path.startswith("tzdata/"), ["Removed the time zones."]))
     for family, chosen in parts.items():
         if wheel.name in family.sdk and (own := family.prune(wheel.name, folder, chosen.kept, usage.imports)):
             prunings.append(own)

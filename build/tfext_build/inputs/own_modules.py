@@ -66,7 +66,7 @@ def closure(names: Iterable[str]) -> set[str]:
     return found
 
 
-def requirements_of(modules: Iterable[str]) -> set[str]:
+def requirements_of(modules: set[str]) -> set[str]:
     known = catalog.requirements()
     packages = {
         name.partition(".")[0]
@@ -74,7 +74,7 @@ def requirements_of(modules: Iterable[str]) -> set[str]:
         if module in _files()
         for name in _imports_at_run_time(module)
     }
-    return {known[package] for package in packages & known.keys()}
+    return {known[package] for package in known.keys() & {*packages, *modules}}
 
 
 def runtime_files(names: Iterable[str], wheels: set[str]) -> Tree:

@@ -27,7 +27,10 @@ class Api:
     def send(self, action: str, path: str, payload: object = None) -> Reply:
         """A reply with status 200 and JSON in it. `action` names the request in messages."""
         reply = self._client.send(action, self._base + path, payload, before_each=lambda: self._pace(action))
-        if reply.status != 200 or reply.body is NOT_JSON:
+        complains = (
+            payload is None and isinstance(reply.body, dict) and any(map(reply.body.get, ("error", "errors")))
+        )
+        if reply.status != 200 or reply.body is NOT_JSON or complains:
             raise _explain(action, reply)
         return reply
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from jmespath.functions import Functions
 
+from tfext.authoring.markers import NotEmpty
 from tfext.authoring.struct import Struct
 from tfext.errors import SourceError, quote
 from tfext.listing.expressions import Expression
@@ -16,6 +17,9 @@ class Picking(Struct):
     _picks_keys: ClassVar[bool] = True  # so @source leaves key_field and value_field to it
 
     items: Annotated[str | None, "JMESPath to the list in a reply."] = None
+    where: Annotated[
+        str | None, NotEmpty(), "A JMESPath test that an item must pass, like state == 'active'."
+    ] = None
     key_field: Annotated[str | None, "JMESPath on an item. Default: the item, if it is text."] = None
     value_field: Annotated[str | None, "JMESPath on an item; @ is all of it. Default: the key."] = None
 
@@ -34,6 +38,7 @@ class Picker:
             return Expression(f"Query field {quote(field)}", text, functions)
 
         self.items = compiled("items", query.items or default_items)
+        self.where = compiled("where", query.where) if query.where else None
         self.key = compiled("key_field", query.key_field or "@")
         self.value = compiled("value_field", query.value_field) if query.value_field else self.key
 
@@ -49,6 +54,8 @@ class Picker:
     ) -> Iterator[tuple[Any, Any]]:
         """`place` says where the items are from, as in "account 123456789012 in us-east-1"."""
         for item in items:
+            if self.where and not _is_true(self.where.search(item, functions)):
+                continue
             key = self.key.search(item, functions)
             value = key if self.value is self.key else self.value.search(item, functions)
             if key is None or value is None:
@@ -56,9 +63,14 @@ class Picker:
                     f"{(self.key if key is None else self.value).subject} finds nothing in an item"
                     f"{place and ' of ' + place}.\n"
                     "Pick a field that every item has, give a default with not_null(FIELD, 'none'), "
-                    'or filter with items = "LIST[?FIELD]".'
+                    'or filter with where = "FIELD".'
                 )
             yield key, value
+
+
+def _is_true(value: object) -> bool:
+    """As JMESPath has it, where 0 is true."""
+    return value is not False and value not in (None, "", [], {})
 
 
 def not_a_list() -> SourceError:

@@ -1,6 +1,7 @@
 """The one policy for trying a request again, within the deadline."""
 
 import random
+import time
 from typing import NamedTuple
 
 from tfext import limits
@@ -26,6 +27,7 @@ class Attempts:
     def __init__(self) -> None:
         self.count = 0
         self._transient = 0  # counted apart, or a long throttled request could not survive one reset
+        self._sent = time.monotonic()
 
     def pause_after(self, setback: Setback) -> float | None:
         """How long to wait before the next attempt, or None to give up."""
@@ -35,7 +37,11 @@ class Attempts:
             return None
         doublings = min(self.count if setback.is_throttling else self._transient, 10)
         pause = max(setback.at_least, random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0**doublings))
-        return None if pause + _MARGIN_SECONDS > limits.seconds_left() else pause
+        duration, self._sent = (
+            time.monotonic() - self._sent,
+            time.monotonic() + pause,
+        )  # the next may take as long
+        return None if pause + duration + _MARGIN_SECONDS > limits.seconds_left() else pause
 
 
 def socket_timeout() -> float:

@@ -60,7 +60,7 @@ def record_pairs(
     for position, record in enumerate(records, 1):
         fields = fields_of(record)
         if fields is None:
-            raise SourceError(f"Item {position} is {_kind(record)}. Yield a tfext.Struct or a dict.")
+            raise SourceError(f"Item {position} is {_kind(record)}. Yield records: Structs or dicts.")
         key = _field(fields, key_field, position)
         yield key, _field(fields, value_field, position) if value_field else fields
 

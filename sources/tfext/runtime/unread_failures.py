@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 
 from tfext.errors import SourceError
 from tfext.runtime.failures import explain
+from tfext.runtime.forked_children import ForkedChildren
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _READ = "_tfext_read"  # set on a worker once the author has seen its outcome, o
 _failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
 _processes: "list[Any]" = []
 _watched: set[str] = set()
+_children = ForkedChildren()
 
 
 @contextlib.contextmanager
@@ -45,6 +47,7 @@ def watch(*, threads_may_exit: bool = False) -> None:
     if "asyncio" in sys.modules:  # failures of earlier runs in this process are not this run's
         _collect_tasks()
     _failed.clear()
+    _children.start_listening()
     if _WatchOnImport not in sys.meta_path:
         sys.meta_path.insert(0, _WatchOnImport)
     for name in _WATCHERS.keys() & sys.modules.keys():
@@ -57,23 +60,27 @@ def first_unread() -> str | None:
         _collect_tasks()
     for worker, kind, error in _failed:
         if not getattr(worker, _READ, False):
-            return (
-                f"{explain(error)}\nThis ended {kind}, and nothing read it, so the result could be incomplete.\n"
-                "Read each worker's result, or catch the exception in the worker."
-            )
+            return _describe(kind, error)
     for process in _processes:
         if not getattr(process, _READ, False) and (status := process.exitcode):
             return (
                 f"The process {process.name} ended with status {status}, and nothing read it, so the result could "
                 "be incomplete.\nCheck its exitcode. TFEXT_DEBUG=1 shows its traceback."
             )
-    return None
+    return _children.first_failure()
+
+
+def _describe(kind: str, error: BaseException) -> str:
+    return (
+        f"{explain(error)}\nThis ended {kind}, and nothing read it, so the result could be incomplete.\n"
+        "Read each worker's result, or catch the exception in the worker."
+    )
 
 
 def _watch_threads(may_exit: bool) -> None:
     def thread_ended(ended: "Any") -> None:
         if not (may_exit and isinstance(ended.exc_value, SystemExit) and not ended.exc_value.code):
-            _failed.append((None, "a thread", ended.exc_value or ended.exc_type()))
+            _record(None, "a thread", ended.exc_value or ended.exc_type())
 
     def unraisable(ended: "Any", usual: "Any" = sys.unraisablehook) -> None:
         (thread_ended if "in thread started by" in (ended.err_msg or "") else usual)(ended)
@@ -93,40 +100,53 @@ def _before(owner: "Any", name: str, action: Callable[..., object]) -> None:
     setattr(owner, name, watched)
 
 
+def _record(worker: object, kind: str, error: BaseException) -> None:
+    if not getattr(worker, _READ, False):
+        _failed.append((worker, kind, error))
+        _children.report(worker, lambda: _describe(kind, error))
+
+
 def _mark_read(worker: object, *_: object, **__: object) -> None:
     setattr(worker, _READ, True)
+    _children.retract(worker)
 
 
 def _watch_futures(module: "Any") -> None:
     future = module.Future
 
-    def reading(method: Callable[..., object]) -> Callable[..., object]:
-        @functools.wraps(method)
-        def read(self: "Any", timeout: float | None = None) -> object:
-            # wait() looks at exceptions without showing them, and a call that times out has seen nothing.
-            is_wait = sys._getframe(1).f_globals is vars(module) and method.__name__ == "exception"
-            try:
-                return method(self, timeout)
-            finally:
-                if self.done() and not is_wait:
-                    _mark_read(self)
+    add_callback = future.add_done_callback
 
-        return read
+    def asked(self: object, timeout: object = None) -> None:
+        if sys._getframe(2).f_globals is not vars(module):  # wait() looks at exceptions without showing them
+            _mark_read(self)
+
+    def add_done_callback(self: object, fn: Callable[[object], object]) -> None:
+        def watched(done: object) -> None:
+            try:
+                fn(done)
+            except Exception as error:  # the module would only log it
+                _record(None, "a future's callback", error)
+                if not _is_watching():
+                    raise
+
+        add_callback(self, watched)
 
     def cancelled(self: object) -> None:
         # map() cancels the rest when one of its exceptions reaches the author, but also when it is dropped.
         if not isinstance(sys.exc_info()[1], GeneratorExit):
             _mark_read(self)
 
-    future.result, future.exception = reading(future.result), reading(future.exception)
+    future.add_done_callback = add_done_callback
+    _before(future, "result", _mark_read)
+    _before(future, "exception", asked)
     _before(future, "cancel", cancelled)
-    _before(future, "set_exception", lambda self, exception: _failed.append((self, "a future", exception)))
+    _before(future, "set_exception", lambda self, exception: _record(self, "a future", exception))
 
 
 def _watch_pools(module: "Any") -> None:
     def finished(self: object, _: int, outcome: "tuple[bool, Any]") -> None:
         if not outcome[0] and not getattr(self, "_error_callback", None):
-            _failed.append((self, "a pool's job", outcome[1]))
+            _record(self, "a pool's job", outcome[1])
 
     def reading(method: Callable[..., object]) -> Callable[..., object]:
         @functools.wraps(method)
@@ -142,6 +162,7 @@ def _watch_pools(module: "Any") -> None:
 
     for result in (module.ApplyResult, module.MapResult, module.IMapIterator, module.IMapUnorderedIterator):
         _before(result, "_set", finished)
+    _before(module.ApplyResult, "successful", _mark_read)
     module.ApplyResult.get = reading(module.ApplyResult.get)
     module.IMapIterator.next = module.IMapIterator.__next__ = reading(module.IMapIterator.next)
 
@@ -166,11 +187,21 @@ def _watch_processes(module: "Any") -> None:
 
 
 def _watch_tasks(module: "Any") -> None:
-    def unhandled(_: object, context: "dict[str, Any]") -> None:
-        if context.get("exception") and context.keys() & {"future", "task", "handle"}:
-            _failed.append((None, "an asyncio task", context["exception"]))
+    log = module.BaseEventLoop.default_exception_handler
 
-    _before(module.BaseEventLoop, "default_exception_handler", unhandled)
+    def unhandled(loop: object, context: "dict[str, Any]") -> None:
+        if context.get("exception") and context.keys() & {"future", "task", "handle"}:
+            _record(None, "an asyncio task", context["exception"])
+            if _is_watching():  # the run's own message replaces the traceback
+                return
+        log(loop, context)
+
+    module.BaseEventLoop.default_exception_handler = unhandled
+
+
+def _is_watching() -> bool:
+    """The methods stay wrapped after a run in a test's process, but the hook is put back."""
+    return threading.excepthook.__module__ == __name__
 
 
 def _collect_tasks() -> None:
@@ -179,7 +210,7 @@ def _collect_tasks() -> None:
     gc.unfreeze()
     for thing in gc.get_objects():
         if issubclass(type(thing), future) and getattr(thing, "_log_traceback", False):
-            _failed.append((None, "an asyncio task", thing.exception()))
+            _record(None, "an asyncio task", thing.exception())
 
 
 _WATCHERS = {

@@ -81,3 +81,8 @@ def test_a_repeated_token_fails(paged):
         b"<DistributionList><IsTruncated>true</IsTruncated><NextMarker>same</NextMarker></DistributionList>"
     )
     assert "repeated a paging token" in failure_of(paged(lambda call: Reply(200, page)))
+
+
+def test_a_page_that_counts_items_and_holds_none_fails(paged):
+    page = b"<DistributionList><IsTruncated>false</IsTruncated><Quantity>3</Quantity></DistributionList>"
+    assert "counts 3 items and gave none" in failure_of(paged(lambda call: Reply(200, page)))

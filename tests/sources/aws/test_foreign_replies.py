@@ -167,7 +167,8 @@ def test_empty_pages_and_newer_fields_pass(name, body):
         ("imagebuilder:ListWorkflowExecutions", '{"message": "denied"}'),
         ("quicksight:ListDashboards", '{"Status": 403, "Message": "denied"}'),
         ("ec2:DescribeVpcs", "<DescribeVpcsResponse><Errors/></DescribeVpcsResponse>"),
-        ("s3:ListObjectsV2", "<ListAllMyBucketsResult><Buckets/></ListAllMyBucketsResult>"),
+        ("s3:ListObjectsV2", "<ListAllMyBucketsResult><Prefix/></ListAllMyBucketsResult>"),
+        ("apigateway:GetRestApis", '{"items": [{"id": "a"}]}'),
         ("s3:GetBucketTagging", "<meta/>"),
     ],
 )

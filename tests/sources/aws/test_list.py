@@ -312,3 +312,16 @@ def test_a_reply_that_is_no_page_is_not_an_empty_page(aws, reply, message):
     aws.inject("GetDatabases", lambda call: reply)
     with pytest.raises(SourceError, match=message):
         run(aws_list, service="glue", operation="GetDatabases", key_field="Name", allow_operation=True)
+
+
+def test_an_inner_list_that_needs_a_switch_is_asked_for(aws):
+    def clusters(call):
+        return answer(
+            Clusters=[
+                {"Name": "a", "Shards": [{"Name": "0001"}] * call.parameters.get("ShowShardDetails", 0)}
+            ]
+        )
+
+    aws.inject("DescribeClusters", clusters)
+    query = {"service": "memorydb", "operation": "DescribeClusters", "key_field": "Name"}
+    assert list(run(aws_list, **query, items="Clusters[].Shards[]")) == ["0001"]

@@ -10,9 +10,11 @@ from botocore.validate import ParamValidator
 
 from tfext.aws.list_operation import selection
 from tfext.aws.list_operation.kept_defaults import KEPT_DEFAULTS, kept_default_notes
+from tfext.aws.list_operation.output_types import kind_of, type_of
 from tfext.aws.paging import caps, pages
 from tfext.aws.paging.page_tokens import output_fields, tokens_of
 from tfext.aws.paging.widening import IDENTIFIERS, WIDENINGS, Ask, shape_at, widened_requests
+from tfext.listing.expressions import Expression
 
 CORE = botocore.session.Session()
 # Where to look for an operation that a pattern for every service matches.
@@ -84,7 +86,7 @@ def test_the_other_tables_name_fields_that_exist():
         assert kind(name, items) == "list"
         assert kind(name, total) in ("integer", "long")
     for name, (items, _) in selection.FILLED_ONLY_WITH.items():
-        assert kind(name, items) == "list"
+        assert type_of(kind_of(Expression("", items), operation(name).output_shape)) == "list"
     for name, (items, flag) in selection.FLAGGED_LISTS.items():
         assert (kind(name, f"{flag.partition('.')[0]}.{items}"), kind(name, flag)) == ("list", "boolean")
     for name, field in IDENTIFIERS.items():

@@ -32,6 +32,14 @@ def joined(worker):
     worker.start()
     worker.join()
     return worker
+def in_threads(reads):
+    with ThreadPoolExecutor() as pool:
+        future = pool.submit(read, "b")
+    return reads and str(future.exception())
+def fail_once_kept():
+    while not kept:
+        time.sleep(0.01)
+    read("b")
 caught = contextlib.suppress(RuntimeError)
 """
 UNREAD = {
@@ -44,6 +52,8 @@ UNREAD = {
     "process pool": "with ProcessPoolExecutor(1) as pool: pool.submit(read, 'b')",
     "apply_async": "multiprocessing.pool.ThreadPool(1).apply_async(read, 'b').wait()",
     "imap": "pool = multiprocessing.pool.ThreadPool(1); pool.imap(read, 'ab'); pool.close(); pool.join()",
+    "callback": "with ThreadPoolExecutor() as pool: pool.submit(read, 'b').add_done_callback(lambda f: f.result())",
+    "inside a pool's process": "with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(in_threads, [False])",
     "task": "asyncio.run(tasks(len))",
     "task that is kept": "asyncio.run(tasks(kept.append))",
     "executor of a loop": "asyncio.run(in_executor())",
@@ -54,6 +64,10 @@ READ = {
     "callback": "with ThreadPoolExecutor() as pool: pool.submit(read, 'b').add_done_callback(lambda f: f.exception())",
     "map": "with ThreadPoolExecutor() as pool: found = pool.map(read, 'abc')\nwith caught: list(found)",
     "pool": "with caught: multiprocessing.pool.ThreadPool(2).map(read, 'abc')",
+    "successful": "job = multiprocessing.pool.ThreadPool(1).apply_async(read, 'b'); job.wait(); job.successful()",
+    "given up": "with ThreadPoolExecutor() as pool, contextlib.suppress(Exception), contextlib.ExitStack() as then:\n"
+    "    then.callback(kept.append, 1); pool.submit(fail_once_kept).result(0)",
+    "inside a pool's process": "with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(in_threads, [True])",
     "own hook": "threading.excepthook = kept.append; joined(threading.Thread(target=read, args='b'))",
     "tasks": "asyncio.run(tasks(lambda started: [task.exception() for task in started]))",
     "gather": "asyncio.run(gathered(return_exceptions=True))\nwith caught: asyncio.run(gathered())",

@@ -18,6 +18,13 @@ _COMPLAINT = re.compile(r"(?i)(error_?)?(message|code|type)?|errors|fault|reason
 _COMMONPLACE = re.compile(
     rf"{_COMPLAINT.pattern}|status(_?code)?|state|success|result|data|request_?id|id|name"
 )
+# S3's model does not record the names of its roots. Those of its other replies are judged by their fields.
+_S3_ROOTS = {
+    "ListBuckets": "ListAllMyBucketsResult",
+    "ListObjects": "ListBucketResult",
+    "ListObjectsV2": "ListBucketResult",
+    "ListObjectVersions": "ListVersionsResult",
+}
 _KINDS = {"list": list, "map": dict, "structure": dict}
 _XML_START = 4096  # usually enough to recognise a reply, which saves parsing all of it twice
 
@@ -110,9 +117,8 @@ def _has_own_fields(shape: Any, fields: dict[Any, Any]) -> bool:
     if not all(_is_of_kind(members[name], value) for name, value in known.items()):
         return False
     # Some services repeat in the body what the model puts in a header or the status.
-    unknown = {
-        name: value for name, value in fields.items() if name not in known and name not in shape.members
-    }
+    elsewhere = {name for name, member in shape.members.items() if "location" in member.serialization}
+    unknown = {name: value for name, value in fields.items() if name not in known and name not in elsewhere}
     if not _holds_list(shape):
         return not unknown or any(not _COMMONPLACE.fullmatch(name) for name in known) or len(known) > 1
     lists = [name for name in known if members[name].type_name in ("list", "map")]
@@ -167,7 +173,8 @@ def _is_own_root(operation: Any, shape: Any, root: Any, is_whole: bool) -> bool:
         return (
             not _READ.match(operation.name) and not _COMPLAINT.fullmatch(_tag(root)) and _tag(root) != "html"
         )
-    # S3's model does not record the names of its roots, like ListBucketResult or VersioningConfiguration.
+    if operation.service_model.service_name == "s3" and operation.name in _S3_ROOTS:
+        return False
     if operation.name.startswith("List"):
         is_empty_page = is_whole and not children and "amazonaws.com" in root.tag
         return _tag(root).startswith("List") and (bool(known) or is_empty_page)
@@ -181,6 +188,7 @@ def _root_names(operation: Any, shape: Any) -> set[str | None]:
         f"{operation.name}Result",
         operation.output_shape.serialization.get("payload"),
         shape.name,
+        _S3_ROOTS.get(operation.name),
         shape.serialization.get("name"),
         shape.serialization.get("resultWrapper"),
     }

@@ -82,6 +82,7 @@ KEPT_DEFAULTS: list[tuple[str, ...]] = [
     ("network-security-manager:ListTemplates", "templateOwner", "AWS's own templates"),
     ("ram:ListPermissionAssociations", "resourceOwner", _OTHERS),
     ("sagemaker:*", "CrossAccountFilterOption", _OTHERS),
+    ("glue:GetDatabases", "ResourceShareType", _OTHERS),
     ("ssm:DescribeParameters", "Shared", _OTHERS),
     ("workspaces:DescribeWorkspaceBundles", "Owner", "AWS's own bundles", "BundleIds"),
     # A wider list would be of another place or kind, or would need more permissions.
@@ -112,6 +113,7 @@ KEPT_DEFAULTS: list[tuple[str, ...]] = [
     ("servicecatalog:ListProvisionedProductPlans", "AccessLevelFilter", "other users' plans"),
     ("servicecatalog:ListRecordHistory", "AccessLevelFilter", "other users' records"),
     ("servicecatalog:ScanProvisionedProducts", "AccessLevelFilter", "other users' products"),
+    ("ssm:GetParametersByPath", "Recursive", "parameters further down the path"),
     ("sso-admin:ListInstances", "RegionScope", "instances in other regions"),
 ]
 

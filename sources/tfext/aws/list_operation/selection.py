@@ -29,6 +29,16 @@ _COLLECTIONS = ("structure", "list", "map")
 FILLED_ONLY_WITH = {
     "clouddirectory:ListObjectParents": ("ParentLinks", "IncludeAllLinksToEachParent"),
     "codeguruprofiler:ListProfilingGroups": ("profilingGroups", "includeDescription"),
+    "elasticache:DescribeCacheClusters": ("CacheClusters[].CacheNodes", "ShowCacheNodeInfo"),
+    "elasticache:DescribeGlobalReplicationGroups": ("GlobalReplicationGroups[].Members", "ShowMemberInfo"),
+    "elasticache:DescribeSnapshots": ("Snapshots[].NodeSnapshots", "ShowNodeGroupConfig"),
+    "elasticache:DescribeUpdateActions": (
+        "UpdateActions[].NodeGroupUpdateStatus",
+        "ShowNodeLevelUpdateStatus",
+    ),
+    "memorydb:DescribeClusters": ("Clusters[].Shards", "ShowShardDetails"),
+    "memorydb:DescribeMultiRegionClusters": ("MultiRegionClusters[].Clusters", "ShowClusterDetails"),
+    "memorydb:DescribeSnapshots": ("Snapshots[].ClusterConfiguration.Shards", "ShowDetail"),
 }
 # A list within a description, and the flag that says that it is cut short. The rest is still right.
 FLAGGED_LISTS = {
@@ -74,9 +84,14 @@ class Selection:
             )
 
     def switches(self, parameters: dict[str, Any]) -> dict[str, bool]:
-        """The parameters to add so that AWS fills the list that `items` reads."""
-        field, switch = FILLED_ONLY_WITH.get(self._name, ("", ""))
-        if not field or field not in self._items_text or switch not in self._operation.input_shape.members:
+        """The parameters to add so that AWS fills a list that the query reads."""
+        path, switch = FILLED_ONLY_WITH.get(self._name, ("", ""))
+        field = path.rpartition(".")[2]
+        if (
+            not field
+            or not re.search(rf"\b{field}\b", self._all_text)
+            or switch not in self._operation.input_shape.members
+        ):
             return {}
         if parameters.get(switch) is False:
             raise SourceError(

@@ -47,6 +47,7 @@ class Caps:
         self._lists = [
             path for path, shape in output_fields(operation.output_shape).items() if shape.type_name == "list"
         ]
+        self._has_items = any(path.endswith(".Items") for path in self._lists)
         self._limit_name: str | None = None
         self._limit: int | None = None
         self._most: int | None = None
@@ -68,6 +69,14 @@ class Caps:
     def check_page(self, page: dict[str, Any]) -> None:
         if (sign := SIGNS.get(self._name)) and jmespath.search(sign[0], page) is sign[1]:
             raise self._cut_short(f"its {sign[0]} is {str(sign[1]).lower()}")
+        for wrapper in page.values():  # CloudFront counts each page's items
+            if (
+                isinstance(wrapper, dict)
+                and wrapper.get("Quantity")
+                and not wrapper.get("Items")
+                and self._has_items
+            ):
+                raise self._cut_short(f"it counts {wrapper['Quantity']} items and gave none")
         if paths := TOTALS.get(self._name):
             items, total = (jmespath.search(path, page) for path in paths)
             self._received, self._total = self._received + len(items or []), total or 0

@@ -60,6 +60,7 @@ WIDENINGS: dict[str, list[Widening]] = {
     "neptunedata:ListOpenCypherQueries": [Widening("includeWaiting", _TRUE)],
     "redshift-data:ListStatements": [Widening("Status", ("ALL",))],
     "rekognition:DescribeProjects": [Widening("Features", _ALL)],
+    "resiliencehubv2:ListResources": [Widening("billable", (False,))],
     "route53resolver:ListFirewallRuleDomains": [Widening("QueryOptions.DomainStatus", _EACH)],
     "s3control:ListAccessPoints": [Widening("DataSourceType", ("ALL",), ("Bucket",))],
     "sagemaker:ListClusterNodes": [Widening("IncludeNodeLogicalIds", _TRUE)],
