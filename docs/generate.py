@@ -30,7 +30,7 @@ def sources_page():
     sources = built_in_descriptions()
     parts = [
         "# Built-in sources\n",
-        "Each also takes the [fields of every source](writing-sources.md#queries).\n"
+        "Each also takes the [fields of every source](writing-sources.md#writing-a-query).\n"
         "`tfext describe SOURCE` shows the same, with its permissions ready to paste.\n",
         "".join(f"- [`{source['name']}`](#{source['name']})\n" for source in sources),
     ]

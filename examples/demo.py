@@ -19,14 +19,6 @@ def tfext(*arguments):
     subprocess.run([sys.executable, "-m", "tfext_cli", *arguments], cwd=FOLDER, check=True)
 
 
-def covering_this_machine():
-    from tfext_build.launcher.fit import this_runner
-    from tfext_build.targets import DEFAULT_PLATFORMS
-
-    platform = this_runner()["platform"]
-    return [] if platform in DEFAULT_PLATFORMS else ["--target", platform]
-
-
 def plan():
     try:
         print("\nFetching Terraform and its providers (once)...", flush=True)
@@ -44,7 +36,7 @@ def plan():
 def main():
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
-    tfext("build", SOURCE, "-o", "cdn.pyz", *covering_this_machine())
+    tfext("build", SOURCE, "-o", "cdn.pyz")
     environment.scrub()
     with local_aws() as aws:
         os.environ["AWS_ENDPOINT_URL"] = aws.url

@@ -12,6 +12,8 @@ permissions:
 env:
   AWS_EC2_METADATA_DISABLED: "true"
   CHECKPOINT_DISABLE: "1"
+  GCE_METADATA_HOST: 127.0.0.1:9
+  PYTHONUTF8: "1" # or Windows reads the tests' files in its own code page
 
 jobs:
   linux:
@@ -51,8 +53,9 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install --no-deps -r requirements-dev.txt -e .
       - run: >-
-          python -m pytest tests/protocol/test_values.py tests/protocol/test_queries.py
-          tests/aws/test_accounts.py tests/aws/test_cloudfront.py tests/archives/test_this_machine.py
+          python -m pytest -m "not slow" tests/sources/protocol/test_values.py tests/sources/authoring
+          tests/sources/aws/test_accounts.py tests/sources/aws/test_cloudfront.py
+      - run: python -m pytest tests/build/archive/test_this_machine.py
 
   archives:
     needs: [linux, other-systems]

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from tfext import Query, source
+from tfext import Struct, source
 
 
-class Options(Query):
+class Options(Struct):
     path: str
 
 

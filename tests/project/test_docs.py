@@ -119,3 +119,11 @@ def test_the_ephemeral_example_stores_no_secret(real_wheels, example, tmp_path):
     terraform.apply("saved")
     assert Path(folder, "token-length.txt").read_text().strip() == "12"
     assert "s3cr3t" not in str(terraform.state()) + succeeds(terraform("show", "-json", "saved")).stdout
+
+
+def test_every_variable_is_in_the_table():
+    files = [
+        path for folder in ("sources", "build", "cli") for path in (PROJECT / folder).rglob("*.[ps][yh]")
+    ]
+    used = {name for path in files for name in re.findall(r"\bTFEXT_[A-Z_]+", path.read_text())}
+    assert used - set(re.findall(r"TFEXT_[A-Z_]+", (PROJECT / "docs/variables.md").read_text())) == set()

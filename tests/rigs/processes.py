@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 
 
@@ -48,7 +49,7 @@ def failure_of(done):
     return done.stderr
 
 
-TFEXT = [os.path.join(os.path.dirname(sys.executable), "tfext")]
+TFEXT = [os.path.join(sysconfig.get_path("scripts"), "tfext")]
 
 
 def tfext(*arguments, **options):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from tfext import catalog
 from tfext.errors import TfextError
 from tfext_cli import terminal
 
@@ -17,11 +18,8 @@ _TAKEN = {
     "source",
     "run",
     "tfext",
-    "pydantic",
     "pytest",
     "py",
-    "boto3",
-    "botocore",
     "conftest",
     "list",
     "str",
@@ -42,6 +40,7 @@ def command(folder: Path) -> None:
     module = name.replace("-", "_")
     if (
         module in _TAKEN
+        or module in catalog.requirements()
         or module in sys.stdlib_module_names
         or keyword.iskeyword(module)
         or module.startswith("test")

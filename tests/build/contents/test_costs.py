@@ -10,6 +10,7 @@ import pytest
 from rigs import tools
 from rigs.archives import CLOUDFRONT, build, write
 from rigs.processes import failure_of, result_of, run, run_archive, succeeds, tfext
+from tfext_build.archive.zipapp import read_manifest
 
 pytestmark = pytest.mark.slow
 LINUX = ["--target", "linux-x86_64"]
@@ -21,11 +22,22 @@ def python(real_wheels, here, monkeypatch):
     return tools.python("3.13")
 
 
-@pytest.mark.parametrize(
-    ("flags", "most"), [([], 7_000_000), (["--python", "3.12"], 4_000_000)], ids=["six", "one"]
-)
-def test_the_cloudfront_archive_is_small(real_wheels, here, flags, most):
-    assert build("cdn.pyz", CLOUDFRONT, *LINUX, *flags).stat().st_size <= most
+def test_the_cloudfront_archive_is_small(cdn):
+    assert cdn.stat().st_size <= 1_500_000
+
+
+def test_the_kubernetes_archive_is_small_and_pure(real_wheels, here):
+    archive = build("k8s.pyz", "kubernetes-objects")
+    assert archive.stat().st_size <= 2_000_000
+    assert (list(read_manifest(archive)["platforms"]), read_manifest(archive)["later_pythons"]) == (
+        ["any"],
+        "all",
+    )
+
+
+def test_a_source_with_no_dependencies_is_tiny(here):
+    succeeds(tfext("new", "sites"))
+    assert build("sites.pyz", "sites/sites.py").stat().st_size <= 150_000
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["build", "--help"], ["--version"]])
@@ -85,3 +97,28 @@ def test_bytecode_is_reproducible_follows_the_source_and_can_be_built_for_anothe
 )
 def test_bytecode_needs_its_python(here, flags, message):
     assert message in failure_of(tfext("build", CLOUDFRONT, "-o", "a.pyz", *flags))
+
+
+def test_a_listing_skips_botocores_documentation_and_an_author_can_still_import_it(
+    real_wheels, cdn, aws, here
+):
+    timed = {"flags": ["-I", "-S", "-X", "importtime"], "env": {"TFEXT_SHOW_OUTPUT": "1"}}
+    imported = succeeds(run_archive(cdn, **timed)).stderr
+    assert "botocore.session" in imported
+    assert [
+        name for name in ("html.parser", "importlib.metadata", "boto3", "pydantic") if name in imported
+    ] == []
+    code = """
+        from tfext import source
+        from tfext.aws import AwsOptions, fan_out
+
+        @source
+        def later(query: AwsOptions):
+            import boto3, botocore.docs.service, importlib.metadata
+
+            buckets = [bucket.name for bucket in boto3.resource("s3").buckets.all()]
+            return {"buckets": buckets, "known": bool(importlib.metadata.version("boto3"))}
+    """
+    aws.client("s3").create_bucket(Bucket="one")
+    archive = build("later.pyz", write("later.py", code))
+    assert result_of(run_archive(archive)) == {"buckets": '["one"]', "known": "true"}

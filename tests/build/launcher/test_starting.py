@@ -67,7 +67,7 @@ def test_alone_it_says_what_it_found_what_is_covered_and_the_fix(probe, version,
 
 @pytest.mark.parametrize("other", [["--target", "alpine-x86_64"], ["--target", "linux-arm64"]])
 def test_another_cpu_or_libc_names_the_target_to_add(real_wheels, other):
-    archive = build("a.pyz", "aws-cloudfront-distributions", *other, "--python", "3.12", "--no-xz")
+    archive = build("a.pyz", "fly-apps", "--with", "pydantic", *other, "--python", "3.12", "--no-xz")
     assert "adding --target linux-x86_64" in failure_of(
         run_archive(archive, python=tools.python("3.12"), env=path_with())
     )

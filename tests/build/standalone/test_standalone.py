@@ -113,6 +113,28 @@ def test_another_system_is_told_what_the_file_covers(standalone, here):
     assert "Found:  Darwin arm64\nCovers: linux-x86_64\n" in message
 
 
+def test_with_no_runtime_for_the_machine_it_falls_back_to_a_python_that_fits(
+    standalone_cdn, standalone, aws, cache
+):
+    ids = aws.add_distributions(1)
+    write("bin/uname", "#!/bin/sh\necho Darwin arm64").chmod(0o755)
+    Path("bin/python3").symlink_to(tools.python("3.8"))
+    Path("bin/python3.10").symlink_to(tools.python("3.10"))
+    laptop = {"env": {"PATH": os.path.abspath("bin")}, "input": "{}"}
+    assert list(result_of(run("/bin/sh", standalone_cdn, **laptop))) == ids
+    assert list(cache.glob("*-runtime")) == []
+    # This one has native code for 3.12 alone.
+    assert "Nor does this runner's own Python 3.8 fit" in failure_of(run("/bin/sh", standalone, **laptop))
+
+
+def test_python_3_10_comes_from_the_last_release_that_has_it(here):
+    asked = []
+    with serving(lambda request: asked.append(request.path) or Reply(404)) as url:
+        flags = ["-o", "a.pyz", "--standalone", "--python", "3.10"]
+        failure_of(tfext("build", write("script.py", SCRIPT), *flags, env={"TFEXT_PYTHON_MIRROR": url}))
+    assert asked == ["/20261009/SHA256SUMS"]
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda data: data[:-5000], lambda data: data[:3_000_000] + bytes(99) + data[3_000_099:]],
@@ -203,7 +225,7 @@ def test_a_file_for_another_cpu_names_the_target_to_add(real_wheels, here, cache
         "arm.pyz", write("script.py", SCRIPT), "--standalone", "--python-runtime", tar_of("arm.tar.gz", files)
     )
     assert "Covers: linux-arm64\nFix: build it again, adding --target linux-x86_64." in failure_of(
-        run("sh", "arm.pyz")
+        run("/bin/sh", "arm.pyz", env={"PATH": here})
     )
 
 
@@ -211,7 +233,7 @@ def test_a_file_for_another_cpu_names_the_target_to_add(real_wheels, here, cache
     ("flags", "message"),
     [
         (["--python", "3.11"], "one Python, not 3.11, 3.12"),
-        (["--target", "macos-arm64"], "Leave out --target macos-arm64"),
+        (["--target", "macos-arm64"], "Add one of them with --target"),
         (["--target", "alpine-x86_64"], "is for linux-x86_64"),
         (["--python-runtime", "script.py"], "is not a .tar.gz"),
         (["--python-runtime", "empty.tar.gz"], "holds no Python"),

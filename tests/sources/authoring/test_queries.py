@@ -150,7 +150,9 @@ def test_a_name_comes_from_the_function_or_the_argument():
         (b"[" * 100_000, "64 levels"),
         (b" " * (16 * 2**20 + 1), "16 MiB"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: (
+        value if isinstance(value, str) else "data"
+    ),  # Windows limits the length of a test's name
 )
 def test_an_unreadable_query_is_refused(data, cause):
     with pytest.raises(SourceError, match=cause):

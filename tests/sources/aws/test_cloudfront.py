@@ -40,7 +40,7 @@ def test_a_record_describes_its_distribution(aws):
         ({"tags": {"team": ""}}, ""),
     ],
 )
-def test_filters(aws, query, expected):
+def test_filters_narrow_distributions(aws, query, expected):
     aws.add_distributions(1, Comment="shop", aliases=["shop.example.com"], tags={"team": "web", "tier": "1"})
     aws.add_distributions(1, Comment="blog", aliases=["blog.example.org"], tags={"team": "web"})
     aws.add_distributions(1, Comment="old", Enabled=False)

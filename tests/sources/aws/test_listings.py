@@ -116,7 +116,7 @@ def test_topics_come_from_every_page_and_region(aws):
         ({"key_manager": "ALL", "tags": {"team": "web"}}, "app"),
     ],
 )
-def test_key_filters(aws, query, expected):
+def test_filters_narrow_keys(aws, query, expected):
     kms = aws.client("kms")
 
     def create(name, **options):

@@ -106,7 +106,7 @@ def test_a_caller_that_may_not_list_accounts_is_told_why(aws):
         run(places, organization_role="reader")
 
 
-def test_all_is_what_each_account_has_enabled(aws, members, monkeypatch):
+def test_regions_all_reads_enabled_regions(aws, members, monkeypatch):
     monkeypatch.setenv("AWS_REGION", "af-south-1")
 
     def enabled(call):

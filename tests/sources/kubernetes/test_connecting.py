@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from rigs import tools
-from rigs.archives import THIS_PLATFORM, build, write
+from rigs.archives import build, write
 from rigs.certificates import Authority
 from rigs.http import Reply, serving
 from rigs.kubernetes import ADMIN_TOKEN, NAME
@@ -65,6 +65,23 @@ def test_client_certificates_as_relative_files_and_as_data(cluster, tmp_path):
         certificate_authority_data=encoded(cluster.authority.file),
     )
     assert connects(kubeconfig=config)
+
+
+def test_a_context_whose_user_is_missing_goes_without_credentials(cluster, tmp_path):
+    config = cluster.kubeconfig(tmp_path / "config")
+    config.write_text(config.read_text().replace("user: test", "user: gone"))
+    with pytest.raises(SourceError, match="system:anonymous"):
+        connects(kubeconfig=config)
+
+
+def test_verification_can_be_turned_off(cluster, tmp_path):
+    unverified = {"certificate_authority": None, "insecure_skip_tls_verify": True}
+    assert connects(kubeconfig=cluster.kubeconfig(tmp_path / "config", **unverified))
+
+
+def test_loopback_is_never_sent_to_the_environments_proxy(cluster, tmp_path, monkeypatch):
+    monkeypatch.delenv("NO_PROXY")
+    assert connects(kubeconfig=cluster.kubeconfig(tmp_path / "config"))
 
 
 def test_a_token_file(cluster, tmp_path):
@@ -182,7 +199,7 @@ def test_a_socks_proxy_is_ignored_or_refused_as_it_applies(cluster, tmp_path, mo
 
 def test_certificates_without_key_identifiers_work_on_new_pythons_too(real_wheels, cluster, here):
     authority = Authority(here, identifiers=False)  # as older EKS clusters have
-    archive = build("k8s.pyz", "kubernetes-objects", "--target", THIS_PLATFORM, "--python", "3.15")
+    archive = build("k8s.pyz", "kubernetes-objects", "--python", "3.15")
     with serving(
         lambda request: Reply(200, cluster.api.get(request.target).content),
         authority.server_context("127.0.0.1"),

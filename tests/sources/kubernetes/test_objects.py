@@ -161,6 +161,15 @@ def test_secret_data_never_comes_out(cluster, namespace, through):
     assert "creationTimestamp" in found["db"]
     assert "hunter2" not in found["db"]
     assert "data" not in through.replies[-1].json()["items"][0]
+
+    def whole_objects(request):
+        assert request.headers["Accept"].endswith("application/json")
+        return Reply(200, cluster.api.get(request.target).content)
+
+    assert (
+        through(whole_objects, **secrets, fields={"all": "metadata", "sly": "metadata.none || to_string(@)"})
+        == found
+    )
     for expression in ("data.key", "@", "metadata.annotations"):
         with pytest.raises(SourceError, match="beyond a Secret's metadata"):
             run(objects, **secrets, fields={"key": expression})
