@@ -40,7 +40,7 @@ def fetch_tools():
 
 
 def tfext_archive(name, file, *flags, source=CLOUDFRONT):
-    build = [*TFEXT, "build", source, "-o", file, "--target", "linux-x86_64", *flags]
+    build = [*TFEXT, "build", source, "-o", file, *flags]
     return Contender(name, [tools.python(VERSION), "-I", "-S", file], build, file)
 
 
@@ -91,16 +91,8 @@ def contenders(folder, programs):
     ]
     return [
         Contender("Plain shiv", [python, folder / "shiv.pyz"], shiv, folder / "shiv.pyz"),
-        tfext_archive("tfext, one Python", folder / "one.pyz", "--python", VERSION),
-        tfext_archive("tfext, six Pythons", folder / "six.pyz"),
-        tfext_archive(
-            "tfext, one Python, `--bytecode`",
-            folder / "bytecode.pyz",
-            "--python",
-            VERSION,
-            "--bytecode",
-            VERSION,
-        ),
+        tfext_archive("tfext", folder / "default.pyz"),
+        tfext_archive("tfext with `--bytecode`", folder / "bytecode.pyz", "--bytecode", VERSION),
         pex("pex", folder / "plain.pex", [python]),
         pex("pex `--venv --sh-boot`", folder / "venv.pex", ["sh"], "--venv", "--sh-boot"),
         Contender(

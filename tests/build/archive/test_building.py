@@ -45,10 +45,7 @@ def services_in(archive):
 
 def test_the_default_archive_holds_real_wheels_and_only_the_services_in_use(cdn):
     lock = json.loads(cdn.with_name("cdn.pyz.lock").read_text())
-    native = [wheel["file"] for wheel in lock["wheels"] if wheel["name"] == "pydantic-core"]
-    assert [file.split("-")[2] for file in native if "manylinux2014_x86_64" in file] == [
-        f"cp3{n}" for n in range(10, 16)
-    ]
+    assert [wheel["file"] for wheel in lock["wheels"] if not wheel["file"].endswith("-any.whl")] == []
     assert len({(wheel["name"], wheel["version"]) for wheel in lock["wheels"]}) == len(
         {w["name"] for w in lock["wheels"]}
     )

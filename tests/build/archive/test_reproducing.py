@@ -87,7 +87,7 @@ def test_inspect_shows_the_manifest_and_the_licences(copy):
     shown = succeeds(tfext("inspect", "modules/sources.pyz")).stdout
     assert all(
         words in shown
-        for words in (CLOUDFRONT, "Greets [bold]you.", "linux-x86_64", "botocore", "Apache-2.0", "MB")
+        for words in (CLOUDFRONT, "Greets [bold]you.", "every platform", "botocore", "Apache-2.0", "MB")
     )
     manifest = json.loads(succeeds(tfext("inspect", "modules/sources.pyz", "--json")).stdout)
     assert all(package["license_files"] and package["changes"] for package in manifest["packages"])

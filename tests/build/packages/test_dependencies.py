@@ -56,7 +56,7 @@ def test_every_target_builds_with_its_own_markers(wheels):
     make_wheel(wheels, "onwindows")
     make_wheel(wheels, "onold")
     targets = [f"--target={platform}" for platform in PLATFORMS]
-    build("a.pyz", "greeter.py", *targets, "--python=3.10", "--python=3.15", "--no-xz")
+    build("a.pyz", "greeter.py", "--with=pydantic", *targets, "--python=3.10", "--python=3.15", "--no-xz")
     assert list(locked("onwindows").values()) == [["windows-x86_64/3.10", "windows-x86_64/3.15"]]
     assert list(locked("onold").values()) == [["macos-arm64/3.10"]]
     assert len(locked("pydantic-core")) == 14
