@@ -59,3 +59,9 @@ def peak_megabytes(*arguments):
     finally:
         done.set()
     return sum(peaks.values()) * 1024 / 1e6
+
+
+def table(headings, rows):
+    for line in (headings, ["---"] * len(headings), *rows):
+        print("| " + " | ".join(line) + " |")
+    print(flush=True)

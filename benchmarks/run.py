@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib
 import os
 import platform
 import tempfile
@@ -10,19 +11,14 @@ from pathlib import Path
 from statistics import median
 
 from contenders import PROGRAMS, VERSION, contenders, fetch_tools, tfext_archive
-from measuring import new_runner, peak_megabytes, seconds, seconds_at_once
+from measuring import new_runner, peak_megabytes, seconds, seconds_at_once, table
 from rigs import environment, tools
 from rigs.processes import run, succeeds
 from rigs.wheels import wheelhouse
 from stub import ACCOUNTS, REGIONS, stub
 
 LATENCY = 0.1
-
-
-def table(headings, rows):
-    for line in (headings, ["---"] * len(headings), *rows):
-        print("| " + " | ".join(line) + " |")
-    print(flush=True)
+TOPICS = ["kubernetes_objects"]  # modules of this folder, each with a function `measure`
 
 
 def starts(field, rounds):
@@ -105,7 +101,7 @@ def scale(folder, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--only", choices=["starts", "scale"])
+    parser.add_argument("--only", choices=["starts", "scale", *TOPICS])
     options = parser.parse_args()
     programs = fetch_tools()
     environment.scrub()  # PYTHONDONTWRITEBYTECODE too, which would double shiv's warm time
@@ -122,10 +118,13 @@ def main():
         print(
             f"{len(os.sched_getaffinity(0))} cores of {cpu}, {platform.system()}, Python {VERSION}, {options.rounds} rounds\n"
         )
-        if options.only != "scale":
-            starts(contenders(Path(scratch), programs), options.rounds)
-        if options.only != "starts":
-            scale(Path(scratch), max(1, options.rounds // 3))
+        for name in [options.only] if options.only else ["starts", "scale", *TOPICS]:
+            (folder := Path(scratch, name)).mkdir()
+            if name == "starts":
+                starts(contenders(folder, programs), options.rounds)
+            else:
+                measure = scale if name == "scale" else importlib.import_module(name).measure
+                measure(folder, max(1, options.rounds // 3))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ def archives(cdn, probe, tmp_path_factory):
     build(
         folder / "new-glibc.pyz",
         CLOUDFRONT,
+        "--with=pydantic",
         "--target=linux-x86_64",
         "--python=3.12",
         "--glibc=2.28",

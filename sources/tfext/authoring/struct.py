@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import importlib
 import sys
 import typing
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -51,12 +52,10 @@ class StructField(NamedTuple):
 
 def _prepare_defaults(cls: type) -> None:
     """Lets a list, a dict or a set be a default, by giving each instance its own copy."""
-    if sys.version_info >= (3, 14):
-        import annotationlib
-
-        annotated = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
-    else:
-        annotated = vars(cls).get("__annotations__", {})
+    annotated = vars(cls).get("__annotations__", {})
+    if getattr(cls, "__annotate__", None):  # from Python 3.14 on, they are evaluated on demand
+        lazily = importlib.import_module("annotationlib")
+        annotated = lazily.get_annotations(cls, format=lazily.Format.FORWARDREF)
     for name, default in list(vars(cls).items()):
         if name not in annotated:
             if name in getattr(cls, "__dataclass_fields__", ()):  # a dataclass would ignore the new default
