@@ -57,18 +57,16 @@ def list_all(
     namespace: str | None,
     parameters: dict[str, str],
     metadata_only: bool,
-    pick: Callable[[dict[str, Any]], R],
+    pick: Callable[[list[Any]], R],
 ) -> list[R]:
-    """What `pick` takes from each object of one snapshot."""
+    """What `pick` takes from each page of one snapshot."""
     accept = _METADATA_ONLY if metadata_only else "application/json"
     if namespace and not resource.namespaced:
         raise SourceError(f"{quote(resource.plural)} are cluster-wide. Leave namespace out.")
     path = "/".join([resource.root, *(["namespaces", namespace] if namespace else []), resource.plural])
     for _ in range(1 + _RESTARTS):
         try:
-            return [
-                pick(item) for page in _pages(server, resource, path, parameters, accept) for item in page
-            ]
+            return list(map(pick, _pages(server, resource, path, parameters, accept)))
         except Refusal as refusal:
             # The snapshot has expired. Going on from the token in the reply could miss objects.
             if refusal.status != 410:

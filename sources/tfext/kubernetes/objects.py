@@ -1,8 +1,10 @@
 """Lists the objects that a query names, and picks their fields without exposing a Secret."""
 
+import marshal
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+import zlib
+from collections.abc import Iterator
+from typing import Any
 
 from tfext.errors import SourceError, quote
 from tfext.kubernetes.listing import find_resource, list_all
@@ -10,7 +12,6 @@ from tfext.kubernetes.options import ObjectOptions
 from tfext.kubernetes.server import connect
 from tfext.listing.expressions import Expression
 
-R = TypeVar("R")
 # Deployment tools keep the manifest that they applied in these, secrets and all.
 _COPIES = (
     "kubectl.kubernetes.io/last-applied-configuration",
@@ -19,11 +20,8 @@ _COPIES = (
 )
 
 
-def list_objects(query: ObjectOptions, make: Callable[[dict[str, Any], dict[str, Any]], R]) -> Iterator[R]:
-    """What `make` returns for each object, given its metadata and what the query's `fields` picked.
-
-    It is called page by page, so that whole objects never pile up, and again if the list has to start over.
-    """
+def list_objects(query: ObjectOptions) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """The metadata of each object, and what the query's `fields` picked from it."""
     is_secret = (query.api_version, query.kind) == ("v1", "Secret")
     chosen = {name: _compile(name, text, is_secret) for name, text in query.fields.items()}
     asked = {
@@ -33,20 +31,23 @@ def list_objects(query: ObjectOptions, make: Callable[[dict[str, Any], dict[str,
     }
     parameters = {name: str(value) for name, value in asked.items() if value}
 
-    def pick(item: dict[str, Any]) -> R:
+    def pick(item: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         metadata = _without_copies(item["metadata"], is_secret)
         if not chosen:
-            return make(metadata, {})
+            return metadata, {}
         own = {"metadata": metadata, "apiVersion": query.api_version, "kind": query.kind}
         visible = own if is_secret else item | own  # an old server or a proxy may send a Secret whole
-        return make(metadata, {name: expression.search(visible) for name, expression in chosen.items()})
+        return metadata, {name: expression.search(visible) for name, expression in chosen.items()}
+
+    def pick_page(items: list[dict[str, Any]]) -> bytes:
+        # Nothing can be yielded while the list may still start over. Packed, a large one takes little memory.
+        return zlib.compress(marshal.dumps(list(map(pick, items))), 1)
 
     with connect(query) as server:
         resource = find_resource(server, query.api_version, query.kind)
-        found = list_all(server, resource, query.namespace, parameters, is_secret or not chosen, pick)
-    found.reverse()
-    while found:  # each is freed once the caller has encoded it
-        yield found.pop()
+        pages = list_all(server, resource, query.namespace, parameters, is_secret or not chosen, pick_page)
+    for page in pages:
+        yield from marshal.loads(zlib.decompress(page))
 
 
 def _without_copies(metadata: dict[str, Any], is_secret: bool) -> dict[str, Any]:

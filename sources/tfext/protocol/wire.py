@@ -1,7 +1,9 @@
 """The JSON that goes between Terraform and a program."""
 
+import io
 import json
 from collections.abc import Mapping
+from json.encoder import encode_basestring
 
 from tfext import limits
 from tfext.errors import SourceError, quote
@@ -112,6 +114,11 @@ def _as_terraform_sends(value: object) -> str:
 
 
 def encode(strings: Mapping[str, str]) -> bytes:
-    """Sorted, so that equal data gives equal bytes."""
-    text = json.dumps(strings, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-    return text.encode(errors="backslashreplace")
+    """The map as JSON. It is sorted, so that equal data gives equal bytes."""
+    # Entry by entry, since encoding it at once would hold several copies of a large result.
+    encoded = io.BytesIO()
+    for number, key in enumerate(sorted(strings)):
+        entry = f"{',' if number else '{'}{encode_basestring(key)}:{encode_basestring(strings[key])}"
+        encoded.write(entry.encode(errors="backslashreplace"))
+    encoded.write(b"}" if strings else b"{}")
+    return encoded.getvalue()

@@ -16,15 +16,12 @@ class Object(Struct):
 @source(key="id")
 def kubernetes_objects(query: ObjectOptions) -> Iterator[Object]:
     """Every Kubernetes object of one kind, custom resources too. Secrets give only their metadata."""
-    return list_objects(query, _record)
-
-
-def _record(metadata: dict[str, Any], fields: dict[str, Any]) -> Object:
-    name, namespace = metadata["name"], metadata.get("namespace")
-    return Object(
-        id=f"{namespace}/{name}" if namespace else name,
-        name=name,
-        namespace=namespace,
-        labels=metadata.get("labels") or {},
-        fields=fields,
-    )
+    for metadata, fields in list_objects(query):
+        name, namespace = metadata["name"], metadata.get("namespace")
+        yield Object(
+            id=f"{namespace}/{name}" if namespace else name,
+            name=name,
+            namespace=namespace,
+            labels=metadata.get("labels") or {},
+            fields=fields,
+        )
