@@ -90,6 +90,33 @@ def _common(shapes: list[Shape]) -> Shape:
     return {"kind": shapes[0]["kind"]} if kinds in ({"string"}, {"number"}) else {"kind": "any"}
 
 
+def notes_of(annotation: Any) -> list[object]:
+    """What `Annotated` says of a field itself, also where `| None` stands outside it."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Annotated:
+        return [*notes_of(arguments[0]), *arguments[1:]]
+    return [note for member in arguments for note in notes_of(member)] if origin in UNIONS else []
+
+
+def with_references(annotation: Any) -> Any:
+    """Turns the text in list["Port"] into a forward reference, which Python 3.10 does not do by itself."""
+    if isinstance(annotation, str):
+        return typing.ForwardRef(annotation)
+    if isinstance(annotation, types.GenericAlias):
+        return types.GenericAlias(
+            typing.get_origin(annotation), tuple(map(with_references, annotation.__args__))
+        )
+    if typing.get_origin(annotation) in UNIONS:
+        return typing.Union[tuple(map(with_references, annotation.__args__))]  # noqa: UP007
+    if (
+        hasattr(annotation, "copy_with")
+        and typing.get_origin(annotation) is not Literal
+        and typing.get_args(annotation)
+    ):
+        return annotation.copy_with(tuple(map(with_references, annotation.__args__)))
+    return annotation
+
+
 def reserializes(metadata: abc.Iterable[object]) -> bool:
     """Whether a pydantic serializer may write the value as another type."""
     return any(type(note).__name__ in ("PlainSerializer", "WrapSerializer") for note in metadata)

@@ -71,14 +71,14 @@ def check_for(annotation: Any, for_class: ForClass) -> Check:
 
 
 def _with_rules(check: Check, notes: tuple[object, ...]) -> Check:
-    if foreign := [note for note in notes if not isinstance(note, str | NotEmpty | Rule)]:
+    if foreign := [note for note in notes if not isinstance(note, str | Rule)]:
         raise Uncheckable(f"{getattr(foreign[0], '__name__', type(foreign[0]).__name__)} in Annotated")
     rules = [note for note in notes if isinstance(note, Rule)]
 
     def check_rules(value: Any, from_query: bool) -> Any:
         value = check(value, from_query)
         for rule in rules:
-            if value is not None and not rule.holds(value):
+            if value is not None and (from_query or not isinstance(rule, NotEmpty)) and not rule.holds(value):
                 raise Mismatch(f"expected {rule.expected}")
         return value
 

@@ -3,10 +3,6 @@
 import re
 
 
-class NotEmpty:
-    """Marks a query field where "" is an error. Otherwise it means "not given", and the default applies."""
-
-
 class Rule:
     """A test that a field's value must pass. Calling it raises ValueError, as a pydantic validator does."""
 
@@ -24,6 +20,15 @@ class Rule:
         # Imported by name, or a build would take pydantic for a requirement of every Struct.
         schemas = __import__("pydantic_core").core_schema
         return schemas.no_info_after_validator_function(self, handler(annotation))  # type: ignore[operator]
+
+
+class NotEmpty(Rule):
+    """Marks a query field where "" is an error. Otherwise it means "not given", and the default applies."""
+
+    expected = "text that is not empty"
+
+    def holds(self, value: object) -> bool:
+        return not isinstance(value, str) or bool(value.strip())
 
 
 class Matches(Rule):

@@ -34,7 +34,7 @@ def query_like(options: type[Struct], name: str, module: str) -> type[Query]:
     """A pydantic query with the fields and rules of a Struct, so that they are declared once."""
 
     def check_together(query: Query) -> Query:
-        options.__post_init__(query)  # type: ignore[attr-defined]
+        options.__post_init__(query)  # type: ignore[arg-type]
         return query
 
     fields: dict[str, Any] = {}

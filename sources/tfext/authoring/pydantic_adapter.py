@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from tfext.authoring.annotations import choices_of, default_text, reserializes, shape_of
+from tfext.authoring.annotations import choices_of, default_text, notes_of, reserializes, shape_of
 from tfext.authoring.markers import NotEmpty
 from tfext.errors import SourceError, quote
 from tfext.protocol.query import QueryField, missing_field, refuse_reserved, without_values, wrong_field
@@ -79,7 +79,7 @@ def query_fields(model: type[BaseModel]) -> dict[str, QueryField]:
         name: QueryField(
             shape_of(info.annotation),
             info.is_required(),
-            any(isinstance(note, NotEmpty) for note in info.metadata),
+            any(isinstance(note, NotEmpty) for note in [*info.metadata, *notes_of(info.annotation)]),
         )
         for name, info in infos.items()
     }

@@ -15,7 +15,7 @@ _BOOLS = dict.fromkeys(["true", "t", "yes", "y", "on", "1"], True) | dict.fromke
 )
 # Pythons differ in what fromisoformat() takes, and a query must mean the same on every runner.
 _DATE = r"\d{4}-\d\d-\d\d"
-_TIME = r"(\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)?(?:([Zz])|([+-]\d\d):?(\d\d))?"
+_TIME = r"((?!24)\d\d:\d\d)(?:(:\d\d)(?:[.,](\d+))?)?(?:([Zz])|([+-]\d\d):?(\d\d))?"
 
 
 class Scalar(NamedTuple):

@@ -8,7 +8,7 @@ import sys
 import typing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tfext.authoring.annotations import UNIONS
+from tfext.authoring.annotations import notes_of, with_references
 from tfext.authoring.checks import Check, Mismatch, Uncheckable, check_for
 from tfext.authoring.markers import NotEmpty
 from tfext.errors import SourceError, quote, suggest
@@ -38,6 +38,9 @@ class Struct:
             cls._tfext_locals = dict(sys._getframe(1).f_locals)  # type: ignore[attr-defined]
         dataclasses.dataclass(frozen=True, kw_only=True)(cls)
         cls.__init__ = _checking(cls, cls.__init__)  # type: ignore[method-assign]
+
+    def __post_init__(self) -> None:
+        """Runs after the fields have been checked. Raise SourceError here for a rule of your own."""
 
 
 class StructField(NamedTuple):
@@ -120,16 +123,32 @@ def _read_fields(cls: type) -> dict[str, StructField]:
         nearby |= vars(base).get("_tfext_locals", {}) | {base.__name__: base} | inner_classes
     try:
         hints = typing.get_type_hints(cls, localns=nearby, include_extras=True)
+        if sys.version_info < (3, 11):
+            holder = type(
+                "Holder",
+                (),
+                {"__annotations__": {name: with_references(hint) for name, hint in hints.items()}},
+            )
+            hints = typing.get_type_hints(
+                holder, vars(sys.modules[cls.__module__]), nearby, include_extras=True
+            )
     except (NameError, TypeError, AttributeError, SyntaxError) as error:
         raise SourceError(
             f"Cannot read the annotations of {cls.__name__}: {error}.\n"
-            "Import the names in them at the top of the file, and not only under TYPE_CHECKING."
+            "Import the names in them at the top of the file, and not only under TYPE_CHECKING. "
+            "A field must not have the name of its type."
         ) from None
     if variable := next(
         (name for name, hint in hints.items() if isinstance(hint, dataclasses.InitVar)), None
     ):
         raise _uncheckable(cls, variable, "an InitVar")
     declared = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+    for name in hints.keys() - getattr(cls, "__dataclass_fields__", {}).keys():
+        if not name.startswith("_") and "ClassVar" not in str(hints[name]):
+            raise SourceError(
+                f"{cls.__name__} inherits {quote(name)} from a class that is no Struct, so it would be left out.\n"
+                "Derive that class from Struct."
+            )
     return {field.name: _read_field(cls, field, hints[field.name]) for field in declared}
 
 
@@ -148,7 +167,7 @@ def _read_field(cls: type, field: "dataclasses.Field[Any]", annotation: Any) -> 
             f"The default of {cls.__name__} field {quote(field.name)} does not fit its type: {mismatch}.\n"
             "Change the default or the annotation. A field that may be None needs `| None`."
         ) from None
-    notes = _notes(annotation)
+    notes = notes_of(annotation)
     return StructField(
         annotation,
         check,
@@ -167,12 +186,11 @@ def _uncheckable(cls: type, name: str, what: str) -> SourceError:
     )
 
 
-def _notes(annotation: Any) -> list[object]:
-    """What `Annotated` says of the field itself, also where `| None` stands outside it."""
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin is typing.Annotated:
-        return [*_notes(arguments[0]), *arguments[1:]]
-    return [note for member in arguments for note in _notes(member)] if origin in UNIONS else []
+def is_just(value: object, cls: type) -> bool:
+    """Whether it is an instance with no further fields, which would reach the result undeclared."""
+    return type(value) is cls or (
+        isinstance(value, cls) and fields_of_struct(type(value)).keys() == fields_of_struct(cls).keys()
+    )
 
 
 def _check_for_struct(cls: type) -> Check | None:
@@ -186,6 +204,10 @@ def _check_for_struct(cls: type) -> Check | None:
                 return cls(**arguments)
             except (ValueError, AssertionError) as error:  # a rule in __post_init__
                 raise Mismatch(str(error).rstrip("."), is_authors=True) from None
+        if isinstance(value, cls) and not is_just(value, cls):
+            raise Mismatch(
+                f"expected a {cls.__name__}, and got a {type(value).__name__}, which has more fields"
+            )
         if not isinstance(value, cls):
             raise Mismatch("expected an object" if from_query else f"expected a {cls.__name__}")
         return value

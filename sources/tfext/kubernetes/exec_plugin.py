@@ -22,10 +22,14 @@ def run_plugin(plugin: dict[str, Any], cluster: dict[str, Any]) -> dict[str, str
     }
     if plugin.get("provideClusterInfo"):
         request["spec"]["cluster"] = _cluster_info(cluster)
-    variables = {str(entry["name"]): str(entry["value"]) for entry in plugin.get("env") or []}
+    variables = {entry.get("name"): entry.get("value", "") for entry in plugin.get("env") or []}
+    arguments = plugin.get("args") or []
+    if not all(isinstance(text, str) for text in [*arguments, *variables, *variables.values()]):
+        # YAML would have turned an account ID like 012345670123 into another number.
+        raise SourceError(f"{name} has an argument or a variable that is not text. Put it in quotes.")
     try:
         done = subprocess.run(
-            [plugin["command"], *map(str, plugin.get("args") or [])],
+            [plugin["command"], *arguments],
             env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": json.dumps(request)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -1,10 +1,13 @@
 """Chooses the cluster and the user as kubectl would."""
 
+import json
 import os
+import re
 from typing import Any, NamedTuple
 
 from tfext.errors import SourceError, quote, suggest
 from tfext.kubernetes.options import ClusterOptions
+from tfext.protocol.wire import decode_text
 from tfext.redaction import keep_secret
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -94,13 +97,19 @@ def _merge(paths: list[str]) -> tuple[dict[str, dict[str, Any]], str | None]:
     for path in paths:
         try:
             with open(path, "rb") as file:
-                content = yaml.safe_load(file) or {}
+                text = decode_text(file.read())
+            # JSON may hold tabs, which PyYAML refuses. kubectl reads only the first of several documents.
+            is_json = re.match(r'\s*\{\s*"', text)
+            content = (json.loads(text) if is_json else next(yaml.safe_load_all(text), None)) or {}
             current = current or content.get("current-context")
             for section in _SECTIONS:
-                for entry in content.get(f"{section}s") or []:
+                listed = content.get(f"{section}s") or []
+                if len({str(entry["name"]) for entry in listed}) < len(listed):
+                    raise SourceError(f"{path} has two {section}s of the same name. Remove one.")
+                for entry in listed:
                     settings = _anchored(entry.get(section) or {}, os.path.dirname(os.path.abspath(path)))
                     entries[section].setdefault(str(entry["name"]), settings)
-        except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
+        except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
             # YAML's own message quotes the line, which may hold a token.
             line = f" (line {mark.line + 1})" if (mark := getattr(error, "problem_mark", None)) else ""
             raise SourceError(

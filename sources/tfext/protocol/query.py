@@ -102,7 +102,11 @@ def without_values(message: str, values: Any) -> str:
     for text in sorted(_texts(values), key=len, reverse=True):
         if text in message:
             message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "...", message)
-    return message
+    # Python's own errors quote a part of a value, escaped and perhaps cut short.
+    given = repr(_texts(values))
+    return re.sub(
+        r"'([^']{3,})('|$)", lambda quoted: "'...'" if quoted[1][:40] in given else quoted[0], message
+    )
 
 
 def _texts(value: Any) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from tfext import limits
 from tfext.authoring.annotations import shape_of
 from tfext.authoring.definition import Source
-from tfext.authoring.struct import Struct
+from tfext.authoring.struct import Struct, is_just
 from tfext.errors import SourceError, suggest
 from tfext.protocol import results, wire
 from tfext.protocol.canonical import to_json, to_text
@@ -58,7 +58,7 @@ def _each_as_declared(source: Source[..., Any], records: Iterable[object]) -> It
 def _as_declared(source: Source[..., Any], record: object) -> object:
     """Holds a record to the Struct in the return annotation, whose types a generated module relies on."""
     declared = source.record_type
-    if declared is None or isinstance(record, declared) or not issubclass(declared, Struct):
+    if declared is None or not issubclass(declared, Struct) or is_just(record, declared):
         return record
     if isinstance(record, dict) and all(isinstance(name, str) for name in record):
         return declared(**record)

@@ -15,11 +15,12 @@ from typing import Annotated, Any, ClassVar, Literal, NewType
 import pydantic
 import pytest
 
-from rigs.archives import HERE_ONLY, write
-from rigs.processes import failure_of, tfext
+from rigs import tools
+from rigs.archives import HERE_ONLY, build, write
+from rigs.processes import failure_of, result_of, run_archive, tfext
 from rigs.processes import run as run_program
 from rigs.wheels import PROJECT
-from tfext import SourceError, Struct, source
+from tfext import NotEmpty, Query, SourceError, Struct, source
 from tfext.authoring.description import describe
 from tfext.aws import AwsOptions, AwsQuery
 from tfext.testing import run
@@ -260,3 +261,83 @@ def test_mypy_sees_a_frozen_keyword_only_dataclass(here):
         env={"MYPYPATH": PROJECT / "sources"},
     )
     assert [line.split(":")[1] for line in checked.stdout.splitlines() if ": error" in line] == list("6789")
+
+
+class SecretPort(Port):
+    password: str
+
+
+def test_a_subclasss_further_fields_never_reach_the_result():
+    @source
+    def port() -> Port:
+        return SecretPort(number=1, password="hunter2")
+
+    with pytest.raises(SourceError, match="declares Port"):
+        run(port)
+    with pytest.raises(SourceError, match="which has more fields"):
+        Site(ports=[SecretPort(number=1, password="hunter2")])
+
+
+def test_a_field_from_a_plain_class_is_not_silently_left_out():
+    class Tagged:
+        region: str = "north"
+
+    class Mixed(Tagged, Struct):
+        name: str
+
+    with pytest.raises(SourceError, match='inherits "region"'):
+        Mixed(name="a")
+
+
+@pytest.mark.parametrize("base", [Struct, Query])
+@pytest.mark.parametrize("query", [{"name": ""}, {"names": [""]}, {"inner": {"name": " "}}], ids=str)
+def test_not_empty_holds_wherever_it_stands(base, query):
+    class Inner(base):
+        name: Annotated[str, NotEmpty()] | None = None
+
+    class Options(Inner):
+        names: list[Annotated[str, NotEmpty()]] = []
+        inner: Inner | None = None
+
+    def strict(query):
+        return {}
+
+    strict.__annotations__ = {"query": Options}
+    with pytest.raises(SourceError, match="empty"):
+        run(source(strict), **query)
+
+
+class Login(Struct):
+    text: str
+
+    def __post_init__(self):
+        super().__post_init__()
+        int(self.text.partition(":")[2])
+
+
+def test_pythons_own_errors_do_not_quote_a_part_of_a_value():
+    @source
+    def login(query: Login):
+        return {}
+
+    with pytest.raises(SourceError, match="Invalid query: invalid literal") as failure:
+        run(login, text="me:hunter2\n" + "x" * 300)
+    assert "hunter2" not in str(failure.value)
+
+
+@pytest.mark.slow
+def test_names_in_quotes_work_on_every_python(here):
+    code = """
+        from typing import Annotated, Optional
+        from tfext import Struct, source
+        class Node(Struct):
+            below: Annotated[list["Node"] | None, "Its children."] = None
+            named: dict[str, Optional["Node"]] = {}
+        @source
+        def tree(query: Node) -> Node:
+            return Node(below=[query])
+    """
+    archive = build("a.pyz", write("tree.py", code))
+    for version in ("3.10", "3.15"):
+        done = run_archive(archive, python=tools.python(version), query={"below": "[{}]"})
+        assert result_of(done)["below"] == '[{"below":[{"below":null,"named":{}}],"named":{}}]'

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+import yaml
 
 from rigs import tools
 from rigs.archives import build, write
@@ -208,3 +209,24 @@ def test_certificates_without_key_identifiers_work_on_new_pythons_too(real_wheel
         assert "default" in result_of(
             run_archive(archive, python=tools.python("3.15"), query={**NAMESPACES, "kubeconfig": str(config)})
         )
+
+
+def test_a_kubeconfig_may_be_json_with_tabs_or_have_a_second_document(cluster, tmp_path):
+    config = cluster.kubeconfig(tmp_path / "config")
+    text = config.read_text()
+    for saved in (json.dumps(yaml.safe_load(text), indent="\t"), text + "---\n", text + "---\na: b\n"):
+        config.write_text(saved)
+        assert connects(kubeconfig=config)
+
+
+def test_what_kubectl_finds_ambiguous_is_refused(cluster, tmp_path):
+    config = cluster.kubeconfig(tmp_path / "config")
+    config.write_text(
+        config.read_text().replace("clusters:\n", "clusters:\n- {name: test, cluster: {server: x}}\n")
+    )
+    with pytest.raises(SourceError, match="two clusters of the same name"):
+        connects(kubeconfig=config)
+    user = plugin(tmp_path, "")
+    user["exec"]["args"] = [1.10]
+    with pytest.raises(SourceError, match="not text. Put it in quotes"):
+        connects(kubeconfig=cluster.kubeconfig(config, user))
