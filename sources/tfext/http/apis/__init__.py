@@ -1,0 +1,1 @@
+"""Talking to an API that a query names: its presets, credentials, throttling and refusals."""

@@ -1,0 +1,11 @@
+"""The declaration of the family that lists any REST or GraphQL API."""
+
+from tfext.family import Family
+
+
+class Http(Family):
+    sources = {"rest-list": "rest", "graphql-list": "graphql"}
+    shared_options = ("HttpOptions", "http.md#shared-fields")
+
+
+FAMILY = Http()

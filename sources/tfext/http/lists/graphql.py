@@ -1,0 +1,155 @@
+"""Reads every node of a GraphQL connection."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tfext.errors import SourceError, quote
+from tfext.http.apis.api import Api
+from tfext.http.lists.document import checked_outline
+from tfext.http.lists.options import GraphqlOptions
+from tfext.http.lists.rows import Rows
+from tfext.http.paging.cursors import is_numbered_cursor
+from tfext.http.paging.passes import Listing, Page, read_whole
+from tfext.http.paging.signs import as_jmespath, count_in, fields_in
+from tfext.listing.expressions import Expression
+from tfext.listing.paging import follow_pages
+from tfext.listing.picking import Picker
+
+
+def graphql_pairs(query: GraphqlOptions) -> Iterator[tuple[Any, Any]]:
+    """The key and the value of every node, for a source whose query is a GraphqlOptions."""
+    return iter(_Reader(query).read())
+
+
+class _Reader:
+    def __init__(self, query: GraphqlOptions) -> None:
+        self._query, self._picker, self._outline = query, Picker(query), checked_outline(query.document)
+        if "cursor" in query.variables:
+            raise SourceError(
+                'Query field "variables" sets cursor, which would skip part of the list. Remove it.'
+            )
+        self._connection = (
+            Expression('Query field "connection"', query.connection) if query.connection else None
+        )
+        # Otherwise a field named nodes or edges is just a list.
+        self._limits_others = len(re.findall(r"(?<!\$) (?:first|last) :", self._outline)) > 1
+        self._api = Api(query)
+        self._action = f"POST {self._api.name}"
+
+    def read(self) -> list[Any]:
+        cap = next(
+            (cap for cap in self._api.preset.graphql_caps if re.search(cap.pattern, self._outline)), None
+        )
+        key = self._picker.key if self._query.key_field else None
+        listing = Listing(
+            self._action,
+            lambda: follow_pages(self._read_page, "", self._action),
+            self._picker.pairs,
+            key,
+            cap,
+        )
+        return read_whole(listing).kept
+
+    def _read_page(self, cursor: str) -> tuple[Page, str | None]:
+        payload = {
+            "query": self._query.document,
+            "variables": {**self._query.variables, "cursor": cursor or None},
+        }
+        reply = self._api.send(self._action, self._api.url, payload)
+        if not isinstance(reply.body, dict) or reply.body.get("errors") or not reply.body.get("data"):
+            raise self._failure(
+                f"the reply has errors or no data, though its status is {reply.status}{self._api.reason(reply)}\n"
+                "Check document, variables and the token's permissions."
+            )
+        connection = self._find_connection(reply.body["data"])
+        self._check_whole(reply.body["data"], connection)
+        rows, items = self._rows_and_items(connection)
+        following = self._next_cursor(connection)
+        is_numbered = following is not None and is_numbered_cursor(following)
+        return Page(rows, items, count_in(connection.get("totalCount")), is_numbered), following
+
+    def _find_connection(self, data: Any) -> dict[str, Any]:
+        found = self._connection.search(data) if self._connection else None
+        if isinstance(found, dict) and _nodes_of(found) is not None:
+            return found
+        paths = [path for path, value in fields_in(data, depth=12) if _nodes_of(value) is not None]
+        choices = ", ".join(f"connection = {as_jmespath(path)}" for path in paths[:5])
+        problem = "matches nothing that has nodes or edges" if self._connection else "is required"
+        none = "The reply has no connection. Ask for nodes or edges, and check that what holds them exists."
+        raise self._failure(
+            f'query field "connection" {problem}.\n' + (f"The reply has: {choices}" if choices else none)
+        )
+
+    def _rows_and_items(self, connection: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+        nodes = _nodes_of(connection) or []
+        if not self._query.items:
+            return nodes, nodes
+        items = self._picker.items.search(connection)
+        if not isinstance(items, list) or (nodes and not items and not Rows(self._picker.items).is_filtered):
+            lists = [f"items = {as_jmespath((name,))}" for name in ("nodes", "edges") if name in connection]
+            raise self._failure(
+                f'query field "items" matches no list in the connection.\nIt has: {", ".join(lists)}'
+            )
+        return nodes, items
+
+    def _next_cursor(self, connection: dict[str, Any]) -> str | None:
+        info = _page_info(connection)
+        if "endCursor" in info and info.get("hasNextPage") is False:
+            return None
+        if info.get("hasNextPage") is True and isinstance(cursor := info.get("endCursor"), str) and cursor:
+            return cursor
+        raise self._failure(
+            "the connection does not say whether or where it goes on.\n"
+            "Ask for pageInfo { hasNextPage endCursor } in it."
+        )
+
+    def _check_whole(self, data: Any, paged: dict[str, Any]) -> None:
+        """Refuses a null node anywhere, and any other connection that may have more pages."""
+        waiting = [("data", data)]
+        while waiting:
+            name, value = waiting.pop()
+            if isinstance(value, list):
+                waiting += [(name, element) for element in value]
+            elif isinstance(value, dict):
+                waiting += [field for field in value.items() if isinstance(field[1], dict | list)]
+                if (nodes := _nodes_of(value)) is None:
+                    continue
+                if None in nodes:
+                    raise self._failure(
+                        f"a node of {quote(name)} is null, so an item is missing.\n"
+                        "Check that the token may read every item, and run again."
+                    )
+                if value is not paged:
+                    self._check_inner(name, value, len(nodes))
+
+    def _check_inner(self, name: str, connection: dict[str, Any], length: int) -> None:
+        info, total = _page_info(connection), count_in(connection.get("totalCount"))
+        if info.get("hasNextPage") or info.get("hasPreviousPage") or (total or 0) > length:
+            raise self._failure(
+                f"the inner connection {quote(name)} has more pages, and only one connection can be paged.\n"
+                "Raise its first, or list it with a query of its own."
+            )
+        if self._limits_others and total is None and not info.keys() & {"hasNextPage", "hasPreviousPage"}:
+            raise self._failure(
+                f"the inner connection {quote(name)} does not say whether it is whole.\n"
+                "Ask for pageInfo { hasNextPage } in it."
+            )
+
+    def _failure(self, message: str) -> SourceError:
+        return SourceError(f"{self._action} failed: {message}")
+
+
+def _nodes_of(value: Any) -> list[Any] | None:
+    """The nodes of a connection, or None if the value is no connection."""
+    if not isinstance(value, dict):
+        return None
+    if isinstance(nodes := value.get("nodes"), list):
+        return nodes
+    if isinstance(edges := value.get("edges"), list):
+        return [edge.get("node", edge) if isinstance(edge, dict) else edge for edge in edges]
+    return None
+
+
+def _page_info(connection: dict[str, Any]) -> dict[str, Any]:
+    return info if isinstance(info := connection.get("pageInfo"), dict) else {}

@@ -1,0 +1,175 @@
+"""Reads every item of a REST list."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from tfext.errors import SourceError
+from tfext.http.apis.api import Api, preset_of
+from tfext.http.apis.options import HttpOptions
+from tfext.http.lists.options import RestOptions
+from tfext.http.lists.paging_fields import MissingField, choose_paging, first_url
+from tfext.http.lists.rows import Rows
+from tfext.http.paging.passes import Listing, Page, Pass, identity_of, read_whole
+from tfext.http.paging.signs import count_in, describe, flags_of_more, format_signs, signs_of_more
+from tfext.http.paging.styles import ByNumber, Locator, Progress
+from tfext.http.transport import Reply
+from tfext.listing.paging import follow_pages
+from tfext.listing.picking import Picker
+
+
+def items(url: str, options: HttpOptions | None = None, **fields: Any) -> Iterator[Any]:
+    """Every item of a REST list as decoded JSON, or SourceError. None is yielded until the list is known whole.
+
+    `fields` are those of rest-list, such as paging="link" and token_variable="CMDB_TOKEN". They win over
+    `options`, which may be the query of a source. `key_field` only says what tells items apart, if not their id.
+    """
+    if "value_field" in fields:
+        raise SourceError("items() yields whole items, so it takes no value_field. Pick from them in Python.")
+    declared = RestOptions if isinstance(options, RestOptions) else HttpOptions
+    shared = {field.name: getattr(options, field.name) for field in dataclasses.fields(declared) if options}
+    reader = _Reader(RestOptions(**{**shared, **fields, "url": url}))
+    return iter(reader.read(lambda found: filter(reader.passes_where, found)))
+
+
+def rest_pairs(query: RestOptions) -> Iterator[tuple[Any, Any]]:
+    """The key and the value of every item, for a source whose query is a RestOptions."""
+    reader = _Reader(query)
+    return iter(reader.read(reader.picker.pairs))
+
+
+class _Reader:
+    def __init__(self, query: RestOptions) -> None:
+        self._query, self._preset = query, preset_of(query)
+        self.picker = Picker(query, self._preset.items or "@")
+        self._rows = Rows(self.picker.items)
+        self._key = self.picker.key if query.key_field else None
+        self._total = Locator("total", text) if (text := query.total or self._preset.total) else None
+        try:
+            self._api = Api(query)
+        except SourceError as error:
+            if query.paging or query.api:
+                raise
+            raise SourceError(f'{error}\nQuery field "paging" or "api" is required too.') from None
+        self._action = f"GET {self._api.name}"
+        url = first_url(self._api.url, query, self._preset)
+        try:
+            self._paging = choose_paging(url, query, self._preset)
+        except MissingField as missing:
+            raise SourceError(f"{missing}\n{self._describe(url)}") from None
+        if isinstance(self._paging, ByNumber) and not self._rows.are_countable:
+            raise SourceError(
+                'Query field "items" hides how long a page is, which numbered pages need.\n'
+                "Give it the plain path to the list, and use where, key_field and value_field for the rest."
+            )
+        self._has_total = False
+
+    def read(self, keep: Callable[[list[Any]], Iterable[Any]]) -> list[Any]:
+        path = urlsplit(self._api.url).path
+        cap = next((cap for cap in self._preset.caps if re.search(cap.pattern, path)), None)
+        if self._query.paging == "cursor":  # the caps are those of numbered pages
+            cap = None
+        whole = read_whole(Listing(self._action, self._pages, keep, self._key, cap))
+        self._check_page_zero(whole)
+        return whole.kept
+
+    def passes_where(self, item: Any) -> bool:
+        found = self.picker.where.search(item) if self.picker.where else True
+        return found is not False and found not in (None, "", [], {})
+
+    def _pages(self) -> Iterator[Page]:
+        pages = row_count = 0
+
+        def read(url: str) -> tuple[Page, str | None]:
+            nonlocal pages, row_count
+            pages += 1
+            action = self._action if pages == 1 else f"{self._action} (page {pages})"
+            reply = self._api.send(action, url)
+            if pages == 1 and self._api.means_empty(reply):
+                return Page([], [], None, False), None
+            rows, found = self._rows_and_items(reply, action)
+            row_count += len(rows)
+            total = self._total_in(reply, action, is_required=pages == 1)
+            progress = Progress(action, reply, pages, row_count, not rows, total)
+            if not (step := self._paging.after(progress)):
+                self._check_end(progress)
+            page = Page(
+                rows, found, total, bool(step and step.is_numbered), lambda: _explain_repeat(progress)
+            )
+            return page, step.url if step else None
+
+        return follow_pages(read, self._paging.first_url, self._action)
+
+    def _rows_and_items(self, reply: Reply, action: str) -> tuple[list[Any], list[Any]]:
+        body = reply.body
+        if not self._query.items and isinstance(body, dict) and self._preset.envelope_field in body:
+            lists = [value for value in body.values() if isinstance(value, list)]
+            body = lists[0] if len(lists) == 1 else body
+        found = self.picker.items.search(body)
+        if isinstance(found, list):
+            rows = self._rows.behind(found, body)
+            if found or not rows or self._rows.is_filtered:
+                return rows, found
+        problem = (
+            "matches no list in the reply" if self._query.items else "must say where the reply's list is"
+        )
+        has_error = isinstance(body, dict) and (body.get("error") or body.get("errors"))
+        said = f"The server says{self._api.reason(reply)}\n" if has_error else ""
+        raise SourceError(f'{action} failed: query field "items" {problem}.\n{said}{describe(reply, action)}')
+
+    def _total_in(self, reply: Reply, action: str, is_required: bool) -> int | None:
+        total = count_in(self._total.find(reply)) if self._total else None
+        if total is None and is_required and self._query.total:
+            raise SourceError(
+                f'{action} failed: query field "total" finds no count in the reply. Correct or remove it.\n'
+                + describe(reply, action)
+            )
+        self._has_total |= total is not None
+        return total
+
+    def _check_end(self, progress: Progress) -> None:
+        """Refuses to end on a reply that shows more, as one does when paging or next is wrong."""
+        # Later pages have proved the query's paging right, and a total that it does not name may be out of date.
+        is_first = progress.pages == 1
+        count = progress.rows if is_first and not self._has_total else None
+        if isinstance(self._paging, ByNumber) and progress.is_empty and not is_first:
+            signs = flags_of_more(progress.reply)  # some APIs name a next number for ever
+        else:
+            signs = signs_of_more(progress.reply, progress.action, is_first=is_first, count=count)
+        if signs:
+            style = self._query.paging or self._preset.paging
+            raise SourceError(
+                f'{progress.action} failed: the list would end here with paging = "{style}", '
+                f"but the reply shows more. Correct the query.\n{format_signs(signs)}"
+            )
+
+    def _check_page_zero(self, whole: Pass) -> None:
+        """With no total to show it, an API that counts from 0 would lose its first page unnoticed."""
+        if self._query.paging != "page" or self._query.first_page is not None or self._has_total:
+            return
+        assert isinstance(self._paging, ByNumber)
+        action = f"{self._action} (is there a page 0?)"
+        reply = self._api.send_unchecked(action, self._paging.url_at(0))
+        is_page = reply.status == 200 and isinstance(reply.body, dict | list)  # many APIs refuse a 0
+        found = self.picker.items.search(reply.body) if is_page else None
+        rows = self._rows.behind(found, reply.body) if isinstance(found, list) else []
+        if rows and not any(identity_of(row, self._key) in whole.identities for row in rows):
+            raise SourceError(
+                f"{self._action} failed: page 0 holds items that no later page has.\n"
+                "Set first_page = 0 if the API counts from there, or else first_page = 1."
+            )
+
+    def _describe(self, url: str) -> str:
+        try:
+            return describe(self._api.send(self._action, url), self._action)
+        except SourceError as error:
+            return str(error)
+
+
+def _explain_repeat(progress: Progress) -> str:
+    signs = signs_of_more(progress.reply, progress.action, is_first=True, count=None)
+    return (
+        f'Check paging and page_parameter. A list with no pages takes paging = "none".\n{format_signs(signs)}'
+    )

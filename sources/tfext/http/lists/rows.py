@@ -1,0 +1,46 @@
+"""Finds the list that an `items` expression starts from, before it filters or projects.
+
+Paging must count that list. A page that a filter has emptied is not the end.
+"""
+
+from typing import Any
+
+from jmespath.visitor import TreeInterpreter
+
+from tfext.listing.expressions import Expression
+
+_PROJECTIONS = ("projection", "filter_projection", "flatten")
+_CHAINS = ("subexpression", "pipe", "index_expression")
+
+
+class Rows:
+    def __init__(self, items: Expression) -> None:
+        self._items, self._start = items, _before_projection(items.tree)
+        self.is_filtered = "filter_projection" in _node_types(items.tree)
+        # Inside a function or beside ||, a projection cannot be taken off.
+        self.are_countable = not _node_types(self._start) & {*_PROJECTIONS, "value_projection"}
+
+    def behind(self, items: list[Any], body: Any) -> list[Any]:
+        """The rows in `body`, in which the expression found `items`."""
+        if self._start is self._items.tree:
+            return items
+        rows = TreeInterpreter().visit(self._start, body)
+        return rows if isinstance(rows, list) else items
+
+
+def _before_projection(node: Any) -> Any:
+    if node["type"] in _PROJECTIONS:
+        return _before_projection(node["children"][0])
+    if node["type"] in _CHAINS:
+        for index, child in enumerate(node["children"]):
+            start = [] if child["type"] == "slice" else [_before_projection(child)]
+            if not start or start[0] is not child:
+                return {"type": "subexpression", "children": [*node["children"][:index], *start]}
+    return node
+
+
+def _node_types(tree: Any) -> set[str]:
+    nodes = [tree]
+    for node in nodes:
+        nodes += [child for child in node["children"] if isinstance(child, dict)]
+    return {node["type"] for node in nodes}

@@ -1,0 +1,39 @@
+"""Reads Link headers (RFC 8288), and changes the parameters of a URL."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import parse_qsl, quote, unquote_plus, urlencode, urlsplit
+
+from tfext.errors import SourceError
+from tfext.http.transport import Reply
+
+_PARAMETER = r'\s*;\s*([^\s;,="<]*)\s*(?:=\s*("(?:[^"\\]|\\.)*"|[^\s;,"]+))?'
+_LINK = re.compile(rf"[\s,]*<([^<>]*)>((?:{_PARAMETER})*)")
+
+
+def next_link(reply: Reply, action: str) -> str | None:
+    """The target of rel="next", as written. A header that cannot be read is an error, as it may hide one."""
+    header, position, targets = ", ".join(reply.headers.get_all("Link", [])), 0, set()
+    while link := _LINK.match(header, position):
+        position = link.end()
+        relations = [value for name, value in re.findall(_PARAMETER, link[2]) if name.lower() == "rel"]
+        if relations and "next" in relations[0].strip("\"'").lower().split():
+            targets.add(link[1].strip())
+    if header[position:].strip(", \t\r\n") or len(targets) > 1:
+        raise SourceError(
+            f"{action} failed: the Link header is malformed or names several next pages.\n"
+            "Choose another style in paging, if the API has one."
+        )
+    return targets.pop() if targets else None
+
+
+def parameters_of(url: str) -> dict[str, str]:
+    return dict(parse_qsl(url.partition("#")[0].partition("?")[2], keep_blank_values=True))
+
+
+def with_parameters(url: str, parameters: Mapping[str, str]) -> str:
+    """The URL with these parameters set. Its others stay exactly as they were written."""
+    parts = urlsplit(url)
+    kept = [pair for pair in parts.query.split("&") if unquote_plus(pair.partition("=")[0]) not in parameters]
+    query = "&".join(filter(None, [*kept, urlencode(parameters, quote_via=quote)]))
+    return parts._replace(query=query, fragment="").geturl()

@@ -1,0 +1,214 @@
+"""A REST list is whole, or it is an error."""
+
+import bisect
+
+import pytest
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
+
+from rigs.http import RESET, Reply
+from rigs.paged_api import STYLES, PagedApi, as_json, name_of
+from tfext import SourceError
+from tfext.http.sources.rest import rest_list
+from tfext.testing import run
+
+
+def linked(body, link):
+    return as_json(body, headers={"Link": link})
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize(("count", "has_total"), [(0, True), (6, False), (7, True)])
+def test_every_style_reads_every_item(lists, style, count, has_total):
+    api = PagedApi(style, count, 3, has_total)
+    assert list(lists.read(api.respond, **api.query)) == api.names
+    assert {request.method for request in lists.requests} == {"GET"}
+
+
+@pytest.mark.parametrize(
+    ("style", "requests"), [("keyset-link", 3), ("cursor", 3), ("link", 6), ("offset", 8)]
+)
+def test_only_numbered_pages_are_read_twice(lists, style, requests):
+    api = PagedApi(style, 7, 3)
+    lists.read(api.respond, **api.query)
+    assert api.requests == requests
+
+
+def test_no_untouched_item_is_ever_missing(lists, pauses):
+    current, outcomes = {}, []
+    url = lists.serve(lambda request: current["respond"](request))
+    faults = [RESET, Reply(502), Reply(429), Reply(200, b'{"data": [', claimed_length=99)]
+    change = st.tuples(st.sampled_from(["add", "delete", "replace", "replace"]), st.integers(0, 200))
+
+    @settings(max_examples=250)
+    @given(
+        st.builds(
+            PagedApi, st.sampled_from(list(STYLES)), st.integers(0, 20), st.integers(2, 6), st.booleans()
+        ),
+        st.dictionaries(st.integers(1, 12), change, max_size=5),
+        st.dictionaries(st.integers(0, 12), st.sampled_from(faults), max_size=3),
+    )
+    def check(api, changes, failing):
+        untouched, is_quiet = set(api.names), not changes
+
+        def respond(request):
+            if api.requests in failing:
+                return failing.pop(api.requests)
+            kind, place = changes.pop(api.requests, ("", 0))
+            if kind in ("delete", "replace") and api.names:
+                untouched.discard(api.names.pop(place % len(api.names)))
+            if kind in ("add", "replace"):
+                bisect.insort(api.names, f"{name_of(place if kind == 'add' else 999)}-{api.requests}")
+            return api.respond(request)
+
+        current["respond"] = respond
+        try:
+            found = run(rest_list, url=url, anonymous=True, **api.query)
+        except SourceError as error:
+            found = None
+            event(str(error).partition("failed")[2][:30])
+        assert not is_quiet if found is None else untouched <= found.keys()
+        outcomes.append(found is not None)
+
+    check()
+    assert sum(outcomes) > 0.8 * len(outcomes)  # always failing would keep the promise too
+
+
+def test_a_list_that_never_settles_fails_within_a_bound(lists):
+    api = PagedApi("link", 30, 20, has_total=True)
+
+    def respond(request):
+        api.names.pop(0) if "page" in request.query else None
+        return api.respond(request)
+
+    message = lists.error(respond, **api.query)
+    assert "kept changing during 5 passes" in message
+    assert "the total changed from 26 to 25" in message
+    assert api.requests == 10
+
+
+def test_a_wrong_total_gives_both_numbers(lists):
+    reply = as_json(["a", "b"], headers={"X-Count": "3"})
+    assert "a total of 3, but 2 distinct items" in lists.error([reply], paging="link", total="header:x-count")
+    assert '"total" finds no count' in lists.error([reply], paging="link", total="header:X-Cuont")
+
+
+def test_an_unstable_order_fails_even_if_both_passes_agree(lists):
+    pages = {"0": ["a", "b"], "2": ["b", "d"], "4": []}
+    assert "came on two pages" in lists.error(lambda r: as_json(pages[r.query["offset"]]), paging="offset")
+
+
+def test_short_pages_and_empty_pages_with_a_cursor_go_on(lists):
+    pages = {"1": ["a", "b", "c"], "2": ["d"], "3": ["e", "f"]}
+    assert len(lists.read(lambda r: as_json(pages.get(r.query["page"], [])), paging="page")) == 6
+    replies = [as_json({"all": [], "on": "a&b=+ /"}), as_json({"all": ["a"], "on": ""})]
+    assert lists.read(replies, paging="cursor", items="all", next="on", page_parameter="c") == {"a": "a"}
+    assert lists.requests[-1].query == {"c": "a&b=+ /"}
+
+
+@pytest.mark.parametrize(
+    "items", ["page.all[?on].name", "page.all[*] | [?on].name", "page.all[?on] | [].name"]
+)
+def test_a_page_that_a_filter_empties_is_not_the_end(lists, items):
+    rows = [{"name": name, "on": name in "ae"} for name in "abcde"]
+
+    def respond(request):
+        return as_json({"page": {"all": rows[int(request.query["offset"]) :][:2]}, "n": 5})
+
+    assert list(lists.read(respond, paging="offset", items=items, total="n")) == ["a", "e"]
+    assert "hides how long a page is" in lists.error(respond, paging="offset", items="reverse(page.all[?on])")
+
+
+def test_an_api_that_counts_from_zero_does_not_lose_its_first_page(lists):
+    def respond(request):
+        return as_json(["a", "b", "c"][int(request.query["page"]) :][:1])
+
+    assert "first_page = 0" in lists.error(respond, paging="page")
+    assert list(lists.read(respond, paging="page", first_page=0)) == ["a", "b", "c"]
+    assert "skip part of the list" in lists.error(respond, "/?page=2", paging="page")
+
+
+def test_repeats_are_errors(lists):
+    assert "page 2 repeats" in lists.error([as_json(["a"])], paging="page")
+    looping = [as_json({"all": [], "on": "x"})]
+    assert "repeated a paging token" in lists.error(
+        looping, paging="cursor", items="all", next="on", page_parameter="c"
+    )
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Link": '<?ids=1,2&after=x>; rel="next"'},
+        {"Link": '</z>; title="a, <b>; rel=next"; rel=prev, </hosts?ids=1,2&after=x>;REL="last Next"'},
+        {"Link": "</hosts>; rel=self", "link": "<hosts?ids=1,2&after=x>; rel=next"},
+    ],
+)
+def test_link_may_be_relative_split_or_hold_commas(lists, headers):
+    assert list(lists.read([as_json(["a"], headers=headers), as_json(["b"])], paging="link")) == ["a", "b"]
+    assert lists.requests[1].target == "/hosts?ids=1,2&after=x"
+
+
+@pytest.mark.parametrize("link", ["/p2; rel=next", '</a>; rel="next', "</a>; rel=next, </b>; rel=next"])
+def test_an_unreadable_link_is_no_end(lists, link):
+    assert "Link header is malformed" in lists.error([linked(["a"], link)], paging="link")
+
+
+@pytest.mark.parametrize(
+    ("extra", "headers", "shown"),
+    [
+        ({}, {"Link": "</2>; rel=next"}, 'paging = "link"'),
+        ({}, {"X-Total-Count": "9"}, 'a total of 9, where 1 items came: total = "header:X-Total-Count"'),
+        ({}, {"X-Next-Page": "2"}, 'next = "header:X-Next-Page"'),
+        ({"_links": {"next": {"href": "/2"}}}, {}, 'paging = "next-url", next = "_links.next.href"'),
+        ({"@odata.nextLink": "https://x/2"}, {}, r'next = "\"@odata.nextLink\""'),
+        ({"meta": {"nextPageToken": "x"}}, {}, 'next = "meta.nextPageToken"'),
+        ({"has_more": True}, {}, '"has_more" is true'),
+        ({"total_pages": 2}, {}, '"total_pages" is 2'),
+    ],
+)
+def test_a_list_does_not_end_on_a_reply_that_shows_more(lists, extra, headers, shown):
+    replies = [as_json({"all": ["a"], **extra}, headers=headers)]
+    assert shown in lists.error(replies, paging="none", items="all")
+    assert shown in lists.error(replies, paging="cursor", items="all", next="misspelled", page_parameter="c")
+
+
+def test_an_empty_numbered_page_that_says_there_is_more_is_no_end(lists):
+    replies = [as_json({"all": ["a"]}), as_json({"all": [], "has_more": True})]
+    assert '"has_more" is true' in lists.error(replies, paging="page", items="all")
+
+
+def test_a_last_page_is_not_taken_for_more(lists):
+    body = {
+        "all": ["a"],
+        "next": None,
+        "cursor": "x",
+        "has_more": False,
+        "total": 1,
+        "next_billing_date": "soon",
+    }
+    assert lists.read([as_json(body)], paging="none", items="all") == {"a": "a"}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {},
+        {"paging": "cursor"},
+        {"paging": "link"},
+        {"paging": "link", "items": "dta"},
+        {"paging": "link", "items": "data[].nmae"},
+        {"paging": "link", "items": "meta"},
+    ],
+)
+def test_a_missing_or_wrong_field_shows_what_to_copy(lists, query):
+    message = lists.error(PagedApi("cursor", 5, 2, has_total=True).respond, **query)
+    for field in ('items = "data" (2 here)', 'next = "meta.next_cursor"', 'total = "meta.total"'):
+        assert field in message
+
+
+def test_a_later_page_without_the_list_is_an_error(lists):
+    replies = [linked({"all": ["a"]}, "</2>; rel=next"), as_json({"error": "backend down"})]
+    message = lists.error(replies, paging="link", items="all")
+    assert '(page 2) failed: query field "items" matches no list' in message
+    assert "backend down" in message
