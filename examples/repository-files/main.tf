@@ -22,17 +22,16 @@ variable "organization" {
 }
 
 module "repositories" {
-  source      = "./modules/rest-list"
-  api         = "gitea"
-  url         = "${var.gitea_url}/api/v1/orgs/${var.organization}/repos"
-  where       = "!archived"
-  key_field   = "name"
-  value_field = "{clone_url: clone_url, private: private}"
+  source    = "./modules/rest-list"
+  api       = "gitea"
+  url       = "${var.gitea_url}/api/v1/orgs/${var.organization}/repos"
+  where     = "!archived"
+  key_field = "name"
 }
 
 resource "local_file" "repository" {
   for_each = module.repositories.items
 
   filename = "${path.module}/repositories/${each.key}.json"
-  content  = jsonencode(each.value)
+  content  = jsonencode({ clone_url = each.value.clone_url, private = each.value.private })
 }

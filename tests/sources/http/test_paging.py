@@ -3,14 +3,13 @@
 import bisect
 
 import pytest
-from hypothesis import event, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigs.http import RESET, Reply
 from rigs.paged_api import STYLES, PagedApi, as_json, name_of
 from tfext import SourceError
-from tfext.http.sources.rest import rest_list
-from tfext.testing import run
+from tfext.http import items
 
 
 def linked(body, link):
@@ -63,11 +62,10 @@ def test_no_untouched_item_is_ever_missing(lists, pauses):
 
         current["respond"] = respond
         try:
-            found = run(rest_list, url=url, anonymous=True, **api.query)
-        except SourceError as error:
+            found = {host["name"] for host in items(url, anonymous=True, **api.query)}
+        except SourceError:
             found = None
-            event(str(error).partition("failed")[2][:30])
-        assert not is_quiet if found is None else untouched <= found.keys()
+        assert not is_quiet if found is None else untouched <= found
         outcomes.append(found is not None)
 
     check()
@@ -98,6 +96,21 @@ def test_an_unstable_order_fails_even_if_both_passes_agree(lists):
     assert "came on two pages" in lists.error(lambda r: as_json(pages[r.query["offset"]]), paging="offset")
 
 
+def test_an_item_that_comes_twice_and_changes_does_not_stand_in_for_another(lists):
+    def respond(request):
+        names = {"0": "ab", "2": "bd", "4": ""}[request.query["offset"]]
+        return as_json([{"id": name, "seen": len(lists.requests)} for name in names], headers={"N": "4"})
+
+    query = {"paging": "offset", "total": "header:N", "key_field": "id", "where": "id != 'b'"}
+    assert "could be missing" in lists.error(respond, **query)
+
+
+def test_items_that_where_drops_may_share_a_key(lists):
+    records = [{"name": name, "type": kind} for name in "ab" for kind in ("A", "MX")]
+    query = {"paging": "offset", "key_field": "name", "where": "type == 'A'"}
+    assert list(lists.read(lambda r: as_json(records[int(r.query["offset"]) :][:3]), **query)) == ["a", "b"]
+
+
 def test_short_pages_and_empty_pages_with_a_cursor_go_on(lists):
     pages = {"1": ["a", "b", "c"], "2": ["d"], "3": ["e", "f"]}
     assert len(lists.read(lambda r: as_json(pages.get(r.query["page"], [])), paging="page")) == 6
@@ -107,15 +120,15 @@ def test_short_pages_and_empty_pages_with_a_cursor_go_on(lists):
 
 
 @pytest.mark.parametrize(
-    "items", ["page.all[?on].name", "page.all[*] | [?on].name", "page.all[?on] | [].name"]
+    "path", ["page.all[?on].name", "page.all[*] | [?on].name", "page.all[?on] | [].name"]
 )
-def test_a_page_that_a_filter_empties_is_not_the_end(lists, items):
+def test_a_page_that_a_filter_empties_is_not_the_end(lists, path):
     rows = [{"name": name, "on": name in "ae"} for name in "abcde"]
 
     def respond(request):
         return as_json({"page": {"all": rows[int(request.query["offset"]) :][:2]}, "n": 5})
 
-    assert list(lists.read(respond, paging="offset", items=items, total="n")) == ["a", "e"]
+    assert list(lists.read(respond, paging="offset", items=path, total="n")) == ["a", "e"]
     assert "hides how long a page is" in lists.error(respond, paging="offset", items="reverse(page.all[?on])")
 
 

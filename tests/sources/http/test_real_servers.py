@@ -1,16 +1,19 @@
 """Gitea, the Docker registry and Vault; and the archive on Terraform."""
 
 import json
+import re
 import zipfile
 
 import pytest
 
 from rigs.api_servers import VAULT_TOKEN, local_gitea, local_registry, local_vault
 from rigs.archives import HERE_ONLY, build, write
-from rigs.paged_api import PagedApi
+from rigs.paged_api import PagedApi, as_json
 from rigs.processes import result_of, run_archive, succeeds, tfext
 from rigs.terraform import Terraform
+from rigs.wheels import PROJECT
 from tfext import SourceError
+from tfext.http.apis.presets import PRESETS
 from tfext.http.sources.rest import rest_list
 from tfext.http.transport import Transport
 from tfext.testing import run
@@ -94,9 +97,44 @@ def test_the_example_has_a_file_for_each_repository(real_wheels, gitea, example)
     }
 
 
+def test_the_docs_have_a_valid_recipe_for_each_preset(real_wheels, tmp_path):
+    recipes = "\n".join(re.findall(r"(?ms)^```hcl\n(.*?)^```", (PROJECT / "docs/http.md").read_text()))
+    assert set(re.findall(r'api += "(.*?)"', recipes)) == set(PRESETS)
+    build(tmp_path / "modules/http.pyz", "rest-list", "graphql-list", "--modules", *HERE_ONLY)
+    terraform = Terraform(tmp_path, python=None).init(recipes)
+    succeeds(terraform("validate"))
+    succeeds(terraform("fmt", "-check", "-diff"))
+
+
+def test_graphql_list_has_a_typed_module(real_wheels, lists, tmp_path):
+    nodes = [{"name": name, "stars": len(name)} for name in ("a", "bb")]
+
+    def respond(request):
+        variables = json.loads(request.body)["variables"]
+        assert (variables["size"], variables["org"]) == (1, "007")
+        info = {"hasNextPage": not variables["cursor"], "endCursor": "on"}
+        return as_json({"data": {"all": {"nodes": [nodes[bool(variables["cursor"])]], "pageInfo": info}}})
+
+    build(tmp_path / "modules/http.pyz", "graphql-list", "--modules", *HERE_ONLY)
+    configuration = f"""
+        module "all" {{
+          source         = "./modules/graphql-list"
+          url            = "{lists.serve(respond)}"
+          token_variable = "CMDB_LOGIN"
+          document       = "query($cursor: String) {{ all(after: $cursor) {{ nodes {{ name stars }} }} }}"
+          variables      = {{ size = 1, org = "007" }}
+          connection     = "all"
+          key_field      = "name"
+        }}
+        output "all" {{ value = module.all.items }}
+    """
+    outputs = Terraform(tmp_path, python=None).init(configuration).apply()
+    assert outputs["all"] == {node["name"]: node for node in nodes}
+
+
 def test_debug_shows_each_request_and_no_token(gitea):
     fields = [f"url={gitea.url}/api/v1/orgs/acme/repos", "api=gitea", "key_field=name"]
-    done = succeeds(tfext("run", "rest-list", *fields, "--debug"))
+    done = succeeds(tfext("run", "rest-list", *(f"--query={field}" for field in fields), "--debug"))
     assert "/orgs/acme/repos (page 3): 200" in done.stderr
     assert gitea.token not in done.stderr
 

@@ -35,6 +35,7 @@ class Pass(NamedTuple):
 
     kept: list[Any]
     identities: Counter[bytes]
+    evidence: Counter[bytes] | set[bytes]  # what the next pass must match
     may_have_shifted: bool
     problem: str | None
 
@@ -44,7 +45,7 @@ def read_whole(listing: Listing) -> Pass:
     earlier: Pass | None = None
     for _ in range(MOST_PASSES):
         latest = _read_pass(listing)
-        agrees = earlier and (earlier.identities, earlier.problem) == (latest.identities, latest.problem)
+        agrees = earlier and (earlier.evidence, earlier.problem) == (latest.evidence, latest.problem)
         if not latest.problem and (agrees or not latest.may_have_shifted):
             return latest
         if agrees:
@@ -105,7 +106,11 @@ def _read_pass(listing: Listing) -> Pass:
     problem = _miscount(totals, len(contents))
     if not problem and is_numbered and has_repeats and not totals:
         problem = "an item came on two pages, which can push another out"
-    return Pass(kept, identities, is_numbered or has_repeats, problem)
+    # Rows that share an identity may be one item that came twice and changed, and that stands in for a missing one.
+    is_ambiguous = len(identities) < len(contents) and len(pages) > 1
+    evidence = contents if is_ambiguous else identities
+    may_have_shifted = is_numbered or has_repeats or (is_ambiguous and bool(totals))
+    return Pass(kept, identities, evidence, may_have_shifted, problem)
 
 
 def _miscount(totals: list[int], distinct: int) -> str | None:
