@@ -1,5 +1,7 @@
 """One account and region to read."""
 
+import copy
+import threading
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -23,17 +25,20 @@ class Scope:
         self._shared = shared
         self._credentials = account.credentials
         self._place = place
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[tuple[str, str], Any] = {}
+        self._lock = threading.Lock()
 
     def client(self, service: str) -> Any:
         """A boto3 client that retries throttling until the deadline."""
-        if service not in self._clients:
-            self._clients[service] = self._session.client(service, self.region, self._credentials)
-        return self._clients[service]
+        key = (service, self.region)
+        with self._lock:
+            if key not in self._clients:
+                self._clients[key] = self._session.client(service, self.region, self._credentials)
+            return self._clients[key]
 
     def pages(self, service: str, operation: str, /, **parameters: Any) -> Iterator[dict[str, Any]]:
         """Every page of a listing. Fails if AWS signals more and it cannot be fetched."""
-        is_assumed = self._credentials and service not in self._clients
+        is_assumed = self._credentials and (service, self.region) not in self._clients
         if is_assumed and (shared := self._shared.client(service, self.region)):
             call = partial(self._shared.call, self._credentials)
             return all_pages(self._session.core, shared, operation, parameters, self._place, call)
@@ -48,3 +53,10 @@ class Scope:
             return self.pages(service, operation)  # which names the mistake
         model = meta.service_model.operation_model(meta.method_to_api_mapping[operation])
         return widened_pages(model, parameters, partial(self.pages, service, operation))
+
+
+def narrowed(scope: Scope, region: str, place: str) -> Scope:
+    """The same account and clients, for one thing in `region`. Messages call it `place`."""
+    other = copy.copy(scope)
+    other.region, other._place = region, place
+    return other

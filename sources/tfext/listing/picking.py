@@ -9,6 +9,7 @@ from tfext.authoring.markers import NotEmpty
 from tfext.authoring.struct import Struct
 from tfext.errors import SourceError, quote
 from tfext.listing.expressions import Expression
+from tfext.listing.where import Where
 
 
 class Picking(Struct):
@@ -25,7 +26,13 @@ class Picking(Struct):
 
     def pairs(self, items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
         """The key and the value of each item. The expressions are checked before the first item is read."""
-        return Picker(self).pairs(items)
+        picker = Picker(self)
+
+        def checked_at_the_end() -> Iterator[tuple[Any, Any]]:
+            yield from picker.pairs(items)
+            picker.check_where()
+
+        return checked_at_the_end()
 
 
 class Picker:
@@ -38,7 +45,7 @@ class Picker:
             return Expression(f"Query field {quote(field)}", text, functions)
 
         self.items = compiled("items", query.items or default_items)
-        self.where = compiled("where", query.where) if query.where else None
+        self.where = Where(compiled("where", query.where)) if query.where else None
         self.key = compiled("key_field", query.key_field or "@")
         self.value = compiled("value_field", query.value_field) if query.value_field else self.key
 
@@ -54,7 +61,7 @@ class Picker:
     ) -> Iterator[tuple[Any, Any]]:
         """`place` says where the items are from, as in "account 123456789012 in us-east-1"."""
         for item in items:
-            if self.where and not _is_true(self.where.search(item, functions)):
+            if self.where and not self.where.passes(item, functions):
                 continue
             key = self.key.search(item, functions)
             value = key if self.value is self.key else self.value.search(item, functions)
@@ -67,10 +74,10 @@ class Picker:
                 )
             yield key, value
 
-
-def _is_true(value: object) -> bool:
-    """As JMESPath has it, where 0 is true."""
-    return value is not False and value not in (None, "", [], {})
+    def check_where(self) -> None:
+        """Call it after the last `pairs` of a run. Fails if `where` dropped items for a field that none has."""
+        if self.where:
+            self.where.check()
 
 
 def not_a_list() -> SourceError:

@@ -8,7 +8,7 @@ import pytest
 from botocore.model import ServiceModel
 from botocore.validate import ParamValidator
 
-from tfext.aws.list_operation import selection
+from tfext.aws.list_operation import reader
 from tfext.aws.list_operation.kept_defaults import KEPT_DEFAULTS, kept_default_notes
 from tfext.aws.list_operation.output_types import kind_of, type_of
 from tfext.aws.paging import caps, pages
@@ -70,7 +70,7 @@ def test_the_other_tables_name_parameters_that_exist():
         *pages.NOT_WITH_TOKEN.items(),
         *((name, row[:2]) for name, row in pages.NUMBERED.items()),
         *((name, [other]) for name, other in caps.LIMITED_ONLY_WITH.items()),
-        *((name, row[1:]) for name, row in selection.FILLED_ONLY_WITH.items()),
+        *((name, row[1:]) for name, row in reader.FILLED_ONLY_WITH.items()),
     ]
     for name, parameters in named:
         assert set(parameters) <= operation(name).input_shape.members.keys(), name
@@ -85,9 +85,9 @@ def test_the_other_tables_name_fields_that_exist():
     for name, (items, total) in caps.TOTALS.items():
         assert kind(name, items) == "list"
         assert kind(name, total) in ("integer", "long")
-    for name, (items, _) in selection.FILLED_ONLY_WITH.items():
+    for name, (items, _) in reader.FILLED_ONLY_WITH.items():
         assert type_of(kind_of(Expression("", items), operation(name).output_shape)) == "list"
-    for name, (items, flag) in selection.FLAGGED_LISTS.items():
+    for name, (items, flag) in reader.FLAGGED_LISTS.items():
         assert (kind(name, f"{flag.partition('.')[0]}.{items}"), kind(name, flag)) == ("list", "boolean")
     for name, field in IDENTIFIERS.items():
         (items,) = (s for s in output_fields(operation(name).output_shape).values() if s.type_name == "list")

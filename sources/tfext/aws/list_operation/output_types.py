@@ -9,11 +9,23 @@ from tfext.aws.list_operation import secrets
 from tfext.errors import SourceError, quote, suggest
 from tfext.listing.expressions import Expression
 
+# For each type of the model, the constants that it can equal, and one as JMESPath.
+_CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
+    "string": ((str,), "'text'"),
+    "timestamp": ((str,), "'2030-01-31T12:00:00Z'"),
+    "boolean": ((bool,), "`true`"),
+    **dict.fromkeys(("integer", "long", "float", "double"), ((int, float), "`5`")),
+}
+
 
 @dataclass(frozen=True)
 class Secret:
     name: str
     shape: Any
+
+
+class PartlyKnown(dict[str, Any]):
+    """An object that has these fields, and may have any other."""
 
 
 # What an expression gives: a botocore shape, a Secret, a dict or one-element list of these, or None if unknown.
@@ -38,19 +50,51 @@ class Place(functions.Functions):
         return self.region
 
 
-def kind_of(expression: Expression, given: Kind) -> Kind:
+class PlaceAndParent(Place):
+    """Also adds parent(), for the elements of `unnest`."""
+
+    def __init__(self, place: Place, parent: Any) -> None:
+        super().__init__(place.account_id, place.region)
+        self._parent = parent
+
+    @functions.signature()
+    def _func_parent(self) -> Any:
+        return self._parent
+
+
+def kind_of(expression: Expression, given: Kind, parent: Kind = None) -> Kind:
     """What the expression gives for a value of that kind. Refuses a field that the model lacks."""
-    return _Walker(expression.subject).walk(expression.tree, given)
+    return Walker(expression.subject, parent).walk(expression.tree, given)
 
 
-class _Walker:
-    def __init__(self, subject: str) -> None:
-        self._subject = subject
+def joined_kind(item: Kind, answers: dict[str, Kind]) -> Kind:
+    """An item with the answers of `each`. One that is no object becomes the field `value`."""
+    if type_of(item) not in (None, "map", "structure"):
+        return {"value": item} | answers
+    if isinstance(item, Secret):
+        return Secret(item.name, joined_kind(item.shape, answers))
+    if type_of(item) != "structure":
+        return PartlyKnown(answers)
+    return {name: _member(item, name) for name in members_of(item)} | answers
+
+
+class Walker:
+    """Follows one expression through the model. `parent` is the kind that parent() gives."""
+
+    def __init__(self, subject: str, parent: Kind = None) -> None:
+        self._subject, self._parent = subject, parent
+        self.known_fields: list[Any] = []  # the nodes that the model vouches for
+        self.secrets_read: set[str] = set()
 
     def walk(self, node: Any, given: Kind) -> Kind:
         kind, children = node["type"], node["children"]
         if kind == "field":
-            return self._field(node["value"], given)
+            found = self._field(node["value"], given)
+            if type_of(given) and not (isinstance(given, PartlyKnown) and node["value"] not in given):
+                self.known_fields.append(node)
+            if isinstance(found, Secret):
+                self.secrets_read.add(found.name)
+            return found
         if kind in ("current", "identity", "slice"):
             return given
         if kind == "index":
@@ -70,6 +114,12 @@ class _Walker:
             return right if left is None else left
         if kind == "multi_select_dict":
             return {pair["value"]: self.walk(pair["children"][0], given) for pair in children}
+        if kind == "function_expression" and node["value"] == "parent":
+            if self._parent is None:
+                raise SourceError(
+                    f'{self._subject} calls parent(), which only items from "unnest" have. Set that.'
+                )
+            return self._parent
         if kind == "function_expression":
             self._call(children, given)
         else:
@@ -80,6 +130,8 @@ class _Walker:
     def _field(self, name: str, given: Kind) -> Kind:
         if isinstance(given, Secret):
             return Secret(given.name, self._field(name, given.shape))
+        if isinstance(given, PartlyKnown):
+            return given.get(name)
         if type_of(given) in (None, "map"):
             return given and given.value
         if type_of(given) != "structure":
@@ -94,8 +146,7 @@ class _Walker:
             raise SourceError(
                 f"{self._subject} names no field {quote(name)} of the output. {suggest(name, members)}"
             )
-        is_secret = not isinstance(given, dict) and secrets.bears_secret(given, name)
-        return Secret(name, members[name]) if is_secret else _unless_open(members[name])
+        return _member(given, name)
 
     def _projected(self, whole: Kind, of_values: bool) -> Kind:
         if of_values:
@@ -107,6 +158,49 @@ class _Walker:
         for argument in arguments:
             if argument["type"] == "expref" and plain:
                 self.walk(argument["children"][0], element_of(plain[0]))
+
+
+class WhereWalker(Walker):
+    """Also refuses a comparison with a constant that the field can never equal."""
+
+    def walk(self, node: Any, given: Kind) -> Kind:
+        if node["type"] == "field" and node["value"] == "null":  # people write == null, and it works
+            return None
+        if node["type"] != "comparator":
+            return super().walk(node, given)
+        sides = node["children"]
+        for side, other in zip(sides, reversed(sides), strict=True):
+            try:
+                kind = self.walk(side, given)
+            except SourceError as error:
+                if side is sides[1] and side["type"] == "field":
+                    raise SourceError(
+                        f"{error}\nWrite text as 'text', and other values as `true` or `5`."
+                    ) from None
+                raise
+            if other["type"] == "literal" and other["value"] is not None:
+                self._check_constant(other["value"], kind)
+        return None
+
+    def _check_constant(self, constant: Any, kind: Kind) -> None:
+        types, example = _CONSTANTS.get(type_of(kind) or "", ((), ""))
+        if types and type(constant) not in types:
+            raise SourceError(
+                f"{self._subject} compares a {type_of(kind)} with another kind of value. Write it like {example}."
+            )
+        # Replies do not always keep to the model's case, as with EC2's Platform.
+        choices = getattr(kind, "enum", None)
+        if choices and constant.lower() not in map(str.lower, choices):
+            raise SourceError(
+                f"{self._subject} compares with a value that AWS does not know. {suggest(constant, choices)}\n"
+                "If the value is new, build the archive again with --upgrade, or compare to_string(FIELD)."
+            )
+
+
+def _member(structure: Kind, name: str) -> Kind:
+    member = members_of(structure)[name]
+    is_secret = not isinstance(structure, dict) and secrets.bears_secret(structure, name)
+    return Secret(name, member) if is_secret else _unless_open(member)
 
 
 def _unless_open(shape: Kind) -> Kind:

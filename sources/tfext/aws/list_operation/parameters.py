@@ -8,6 +8,7 @@ from botocore.utils import parse_to_aware_datetime
 from tfext.errors import SourceError, quote, suggest
 from tfext.protocol.wire import as_text
 
+FROM_ITEM = object()  # stands for a value that is not known yet
 _FILLED_BY_BOTOCORE = {("glacier", "accountId")}
 _TAKES = {
     "structure": "an object",
@@ -39,6 +40,20 @@ def checked_parameters(operation: Any, given: dict[str, Any], paging: Collection
     return parameters
 
 
+def check_gives(name: str, shape: Any, gives: str | None) -> None:
+    """Refuses an expression whose type, as the model names it, can never fit the parameter."""
+    forms = {"structure": "an object", "map": "an object", "list": "a list"}
+    if (
+        gives
+        and forms.get(gives) != forms.get(shape.type_name)
+        and not getattr(shape, "is_document_type", False)
+    ):
+        raise SourceError(
+            f"The parameter {quote(name)} takes {_TAKES.get(shape.type_name, 'text')}, and its expression gives "
+            f"{_TAKES.get(gives, 'text')}.\nWrite [FIELD] for a list of one, and value for an item that is text."
+        )
+
+
 def _structure(
     given: dict[str, Any], shape: Any, prefix: str, optional: Collection[str] = ()
 ) -> dict[str, Any]:
@@ -60,7 +75,7 @@ def _structure(
 def _value(value: Any, shape: Any, path: str) -> Any:
     """Converts between text, numbers and bools as Terraform would."""
     kind = shape.type_name
-    if kind == "structure" and shape.is_document_type:
+    if value is FROM_ITEM or (kind == "structure" and shape.is_document_type):
         return value
     if kind == "structure" and isinstance(value, dict):
         return _structure(value, shape, f"{path}.")

@@ -3,10 +3,13 @@
 import base64
 import datetime
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 from tfext.errors import SourceError, join_names
 from tfext.protocol.canonical import to_text
+
+T = TypeVar("T")
 
 _SECRET_TEXT = re.compile(
     r"(?i)(password|passphrase|secret(string|binary|value)?|credentials?|token|userdata|connectionstring|keymaterial"
@@ -98,6 +101,42 @@ def masked(value: Any, shape: Any, hidden: set[str]) -> Any:
         else:
             copy[name] = masked(value[name], shape.members[name], hidden)
     return copy
+
+
+class Masked(NamedTuple):
+    """A value, and its copy without secrets. However an expression reaches a secret, the two outcomes differ."""
+
+    value: Any
+    without: Any
+    hidden: frozenset[str]  # the fields that the copy may lack
+
+    def get(self, read: Callable[[Any], T]) -> T:
+        """What `read` gives for the value, unless that draws on a secret."""
+        found = read(self.value)
+        if self.hidden and self._read_copy(read) != found:
+            raise refusal(set(self.hidden))
+        return found
+
+    def split(self, select: Callable[[Any], list[Any]]) -> list["Masked"]:
+        """Each element of the list that `select` gives, with its own copy."""
+        found = select(self.value)
+        copies = self._read_copy(select) if self.hidden else found
+        if len(copies) != len(found):
+            raise refusal(set(self.hidden))
+        return [Masked(item, copy, self.hidden) for item, copy in zip(found, copies, strict=True)]
+
+    def _read_copy(self, read: Callable[[Any], T]) -> T:
+        try:
+            return read(self.without)
+        except SourceError:
+            raise refusal(set(self.hidden)) from None
+
+
+def combined(parts: list[Masked], build: Callable[[list[Any]], Any]) -> Masked:
+    """What `build` makes of the parts' values, and of their copies."""
+    hidden = frozenset[str]().union(*(part.hidden for part in parts))
+    value = build([part.value for part in parts])
+    return Masked(value, build([part.without for part in parts]) if hidden else value, hidden)
 
 
 def refusal(names: set[str]) -> SourceError:

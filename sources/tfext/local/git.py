@@ -1,0 +1,84 @@
+"""Asks git about a checkout."""
+
+import datetime
+import os
+import re
+
+from tfext.errors import SourceError, quote
+from tfext.local.programs import Ended, check_folder, run_program
+
+# A git hook sets these, and they would win over the folder that was asked for.
+_CHOOSE_A_REPOSITORY = {
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+}
+_NO_ANSWER = 1  # git's status for a name that is not there; real failures have others
+
+
+class Checkout:
+    """The checkout that holds a folder, at its current `commit`."""
+
+    def __init__(self, path: str) -> None:
+        check_folder("path", path)
+        self._path = path
+        self._env = {name: value for name, value in os.environ.items() if name not in _CHOOSE_A_REPOSITORY}
+        self._env |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}  # a plan must not write the index
+        inside = self._run("rev-parse", "--is-inside-work-tree")
+        if inside.status and b"not a git repository" not in inside.stderr:
+            raise inside.failure()
+        if inside.stdout.strip() != b"true":
+            raise SourceError(
+                f'{quote(os.path.abspath(path))} is not in a git checkout. Check the query field "path".\n'
+                "A runner that is sent only the files has no .git folder. There, pass the commit as a variable."
+            )
+        self.commit = self._ask("rev-parse", "--quiet", "--verify", "HEAD^{commit}", optional=True)
+        if not self.commit:
+            raise SourceError(f"The checkout at {quote(os.path.abspath(path))} has no commit yet. Make one.")
+
+    def branch(self) -> str:
+        return self._ask("symbolic-ref", "--quiet", "HEAD", optional=True).removeprefix("refs/heads/")
+
+    def tags(self) -> list[str]:
+        names = self._ask("for-each-ref", "--points-at", self.commit, "--format=%(refname)", "refs/tags")
+        return sorted(name.removeprefix("refs/tags/") for name in names.split("\n") if name)
+
+    def is_dirty(self) -> bool:
+        return bool(self._ask("status", "--porcelain", "--untracked-files=normal"))
+
+    def committed_at(self) -> str:
+        seconds = self._ask("rev-list", "--max-count=1", "--timestamp", self.commit, "--").split()[0]
+        return f"{datetime.datetime.fromtimestamp(int(seconds), datetime.timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+
+    def remote_url(self) -> str:
+        """That of origin, or else of the first remote by name. A runner's `insteadOf` is not applied."""
+        remotes = self._ask("remote").split()
+        if not remotes:
+            return ""
+        remote = "origin" if "origin" in remotes else min(remotes)
+        urls = self._ask("config", "--get-all", f"remote.{remote}.url", optional=True)
+        return without_credentials(urls.partition("\n")[0])
+
+    def _run(self, *arguments: str) -> Ended:
+        return run_program(["git", *arguments], self._path, self._env)
+
+    def _ask(self, *arguments: str, optional: bool = False) -> str:
+        ended = self._run(*arguments)
+        if ended.status and not (optional and ended.status == _NO_ANSWER):
+            raise ended.failure()
+        return ended.stdout.decode(errors="backslashreplace").rstrip("\n")
+
+
+def without_credentials(url: str) -> str:
+    """A remote's address less any login and query. SSH keeps its user's name, which is no secret."""
+    if parts := re.fullmatch(r"([\w+.-]+(?:::[\w+.-]+)?://)(.*)", url):
+        scheme, rest = parts.groups()
+        is_plain = re.match(r"/|[\w-]+(\.[\w-]+)+/", rest)  # so any @ is in its path
+        if not (is_plain or ("ssh" in scheme and re.fullmatch(r"[\w.-]+@[^@]*", rest))):
+            rest = rest.rpartition("@")[2]  # the last, since a password may hold @ or /
+        return scheme + re.split(r"[?#]", rest)[0]
+    if re.match(r"[\w+.-]+::", url):  # a remote helper's own command, which could hold anything
+        return ""
+    return url.rpartition("@")[2] if re.match(r"[^/@]*:.*@.*:", url) else url

@@ -1,0 +1,101 @@
+import json
+from collections.abc import Iterator
+
+import pytest
+
+from tfext import Picking, SourceError, source
+from tfext.listing.picking import Picker
+from tfext.testing import run
+
+MACHINES = [
+    {"name": "a", "state": "up", "cpus": 0, "labels": {}, "disks": [], "note": None},
+    {
+        "name": "b",
+        "state": "down",
+        "cpus": 4,
+        "labels": {"team": "web"},
+        "disks": [{"size": 9}],
+        "note": None,
+    },
+    {"name": "c", "state": "up", "cpus": 8, "labels": {}, "disks": [], "spot": True, "note": None},
+]
+
+
+@source(key="JMESPath")
+def machines(query: Picking) -> Iterator[tuple]:
+    return query.pairs(MACHINES)
+
+
+def names(where):
+    return "".join(run(machines, key_field="name", where=where))
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("state == 'up'", "ac"),
+        ("state == 'gone'", ""),
+        ("cpus", "abc"),
+        ("cpus > `3` && !spot", "b"),
+        ("labels.team == 'web'", "b"),
+        ("disks[?size > `5`]", "b"),
+        ("note", ""),
+        ("spot == null", "ab"),
+        ("spot != null", "c"),
+        ("state == 'down' && spot", ""),  # only an item that the first test drops has the field
+        ("labels.team && starts_with(labels.team, 'w')", "b"),
+        ("not_null(labels.env, '') == 'prod'", ""),
+        ("contains(zones || `[]`, 'x')", ""),
+    ],
+)
+def test_where_keeps_the_items_that_pass(where, kept, capfd):
+    assert names(where) == kept
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ("stat == 'up'", '"stat", which no item has. Did you mean "state"'),
+        ("state == 'up' || cpu > `2`", 'Did you mean "cpus"'),
+        ("state == 'gone' && cpu > `2`", 'Did you mean "cpus"'),
+        ("!(stat != 'up')", '"stat"'),
+        ("labels.taem == 'web'", 'Did you mean "team"'),
+        ("team == 'web'", '"team", which no item has'),
+        ("disks[?sise > `5`]", 'Did you mean "size"'),
+        ("name.first == 'a'", '"first"'),
+        ('state == "up"', "Write text as 'text'"),
+        ("spot == true", "`true`"),
+    ],
+)
+def test_dropping_items_for_a_field_that_none_has_is_an_error(where, message):
+    with pytest.raises(SourceError, match=message):
+        names(where)
+
+
+@pytest.mark.parametrize("where", ["!archived", "archived != `true`", "archived == null"])
+def test_a_field_that_none_has_gives_a_note_if_it_drops_nothing(where, capfd):
+    assert names(f"state == 'up' && {where}") == "ac"
+    assert '"archived", which no item has' in capfd.readouterr().err
+
+
+def test_where_comes_before_the_key():
+    assert run(machines, where="labels.team", key_field="labels.team", value_field="disks") == {
+        "web": json.dumps([{"size": 9}], separators=(",", ":"))
+    }
+
+
+def test_a_field_may_first_appear_on_a_later_page():
+    picker = Picker(Picking(where="spot", key_field="name"))
+    assert [pair for machine in MACHINES for pair in picker.pairs([machine])] == [("c", "c")]
+    picker.check_where()
+
+
+def test_an_empty_list_proves_no_misspelling():
+    assert list(Picking(where="stat == 'up'").pairs([])) == []
+
+
+@pytest.mark.parametrize(("where", "message"), [("", "is empty"), ("state = 'up'", "not valid JMESPath")])
+def test_a_where_that_is_no_test_is_refused(where, message):
+    with pytest.raises(SourceError, match=message):
+        names(where)

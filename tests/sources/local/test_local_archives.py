@@ -1,0 +1,89 @@
+"""The local sources as archives, and the recipes page under real Terraform."""
+
+import os
+import re
+import shlex
+import zipfile
+
+import pytest
+
+from rigs.archives import HERE_ONLY, build, write
+from rigs.processes import failure_of, result_of, run_archive, succeeds
+from rigs.terraform import Terraform
+from rigs.wheels import PROJECT
+
+pytestmark = pytest.mark.slow
+RECIPES = (PROJECT / "docs/recipes.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "packages", "query", "key"),
+    [
+        ("command", {"jmespath"}, {"argv": ["echo", "[1]"]}, "1"),
+        ("git-info", set(), {}, "commit"),
+        ("files-hash", {"pathspec"}, {"path": "..", "include": "*.pyz"}, "sha256"),
+    ],
+)
+def test_each_archive_is_pure_and_holds_only_what_it_needs(real_wheels, git, name, packages, query, key):
+    git("commit", "--allow-empty", "-m", "First")
+    archive = build("../one.pyz", name, *HERE_ONLY)
+    with zipfile.ZipFile(archive) as opened:
+        members = opened.namelist()
+    held = {package for package in ("jmespath", "pathspec", "pydantic", "certifi") if package in str(members)}
+    assert held == packages
+    assert [member for member in members if member.endswith(".so")] == []
+    assert archive.stat().st_size < 500_000
+    assert key in result_of(run_archive(archive, query=query))
+    assert "Unknown query field" in failure_of(run_archive(archive, query=query | {"paht": "."}))
+
+
+def test_the_recipes_work_as_written(real_wheels, aws, git, here):
+    (words,) = map(shlex.split, re.findall(r"(?m)^\$ tfext build (.*)", RECIPES))
+    at = words.index("-o")
+    build(words[at + 1], *words[:at], *words[at + 2 :], *HERE_ONLY)
+
+    write("app/main.py", "print()")
+    write("app/__pycache__/main.pyc", "")
+    write("settings.yaml", "size: 3")
+    git("add", "app/main.py")
+    git("commit", "-m", "First")
+    # Stand-ins that print what these CLIs do, since they need an account or a cluster.
+    outputs = {
+        "az": '{"id": "sub-1", "isDefault": true, "managedBy": null, "user": {"name": "me"}}',
+        "kubectl": '{"items": [{"metadata": {"name": "web"}, "status": {"phase": "Active"}},'
+        '{"metadata": {"name": "old"}, "status": {"phase": "Terminating"}}]}',
+    }
+    for program, output in outputs.items():
+        write(here / "bin" / program, f"#!/bin/sh\necho '{output}'\n").chmod(0o755)
+
+    document = '{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:*","Resource":"*"}]}'
+    iam, s3, ecs = map(aws.client, ("iam", "s3", "ecs"))
+    iam.create_role(RoleName="app", AssumeRolePolicyDocument=document)
+    policy = iam.create_policy(PolicyName="read", PolicyDocument=document)["Policy"]["Arn"]
+    iam.attach_role_policy(RoleName="app", PolicyArn=policy)
+    for bucket in ("site", "bare"):
+        s3.create_bucket(Bucket=bucket)
+    s3.put_bucket_tagging(Bucket="site", Tagging={"TagSet": [{"Key": "team", "Value": "web"}]})
+    ecs.create_cluster(clusterName="main")
+    ecs.register_task_definition(family="t", containerDefinitions=[{"name": "c", "image": "i", "memory": 9}])
+    service = ecs.create_service(cluster="main", serviceName="web", taskDefinition="t", desiredCount=0)
+
+    terraform = Terraform(os.getcwd(), python=None)
+    terraform.env["PATH"] = f"{here / 'bin'}{os.pathsep}{terraform.env['PATH']}"
+    terraform.init("\n".join(re.findall(r"(?ms)^```hcl\n(.*?)^```", RECIPES)))
+    found = terraform.apply()
+    succeeds(terraform("fmt", "-check", "-recursive"))
+    assert re.fullmatch("[0-9a-f]{64}", found.pop("app_hash"))
+    assert found == {
+        "subscription_id": "sub-1",
+        "namespaces": ["web"],
+        "tracked_files": ["app/main.py"],
+        "image_tag": git("rev-parse", "HEAD")[:7] + "-dirty",
+        "policies_by_role": {"app": [policy]},
+        "web_buckets": ["site"],
+        "service_arns": [service["service"]["serviceArn"]],
+        "size": 3,
+    }
+    write("app/__pycache__/main.pyc", "changed")
+    write("app/main.py", "print(1)")
+    assert terraform.planned_changes("-target", "terraform_data.build") == {"terraform_data.build": "replace"}
