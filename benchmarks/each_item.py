@@ -4,8 +4,8 @@ import sys
 import time
 from statistics import median
 
-from contenders import PROGRAMS, VERSION, tfext_archive
-from measuring import new_runner, peak_megabytes, seconds
+from contenders import PROGRAMS, tfext_archive
+from measuring import new_runner, peak_megabytes, seconds, table
 from rigs.aws import ACCOUNT, Call
 from rigs.http import Reply, serving
 
@@ -50,16 +50,17 @@ def _respond(request):
 
 
 def measure(folder, rounds):
-    flags = ["--python", VERSION, "--aws-service", "iam"]
-    archive = tfext_archive("", folder / "roles.pyz", *flags, source="aws-list")
+    archive = tfext_archive("", folder / "roles.pyz", "--aws-service", "iam", source="aws-list")
     archive.time_build()
     with serving(_respond) as url, new_runner(url) as runner:
         memory = peak_megabytes(archive.command, runner, ROLES, QUERY)  # also warms the cache
         own = median(seconds(archive.command, runner, ROLES, QUERY) for _ in range(rounds))
-        loop = seconds(
-            [sys.executable, PROGRAMS / "roles_one_by_one.py"], runner, ROLES
-        )  # once: it only waits
-    print(f"| {ROLES:,} roles with their policies | Time | Peak memory |\n| --- | --- | --- |")
-    print(f"| A sequential boto3 loop | {loop:.2f} s | |")
-    print(f"| `aws-list` with `each` | {own:.2f} s | {memory:.0f} MB |\n")
+        loop = seconds([sys.executable, PROGRAMS / "roles_one_by_one.py"], runner, ROLES)
+    table(
+        [f"{ROLES:,} roles with their policies", "Time", "Peak memory"],
+        [
+            ["A sequential boto3 loop", f"{loop:.2f} s", ""],
+            ["`aws-list` with `each`", f"{own:.2f} s", f"{memory:.0f} MB"],
+        ],
+    )
     print(f"With a call for each item, tfext is {loop / own:.1f} times as fast.\n", flush=True)

@@ -45,7 +45,7 @@ class Picker:
             return Expression(f"Query field {quote(field)}", text, functions)
 
         self.items = compiled("items", query.items or default_items)
-        self.where = Where(compiled("where", query.where)) if query.where else None
+        self.where = Where(query.where, functions) if query.where else None
         self.key = compiled("key_field", query.key_field or "@")
         self.value = compiled("value_field", query.value_field) if query.value_field else self.key
 

@@ -15,12 +15,12 @@ from tfext.listing.expressions import Expression
 _MOST_NEIGHBOURS = 200
 
 
-class Where:
+class Where(Expression):
     """Tests items, and remembers which of its fields no item has had. Threads may share it."""
 
-    def __init__(self, expression: Expression) -> None:
-        self.expression = expression
-        self._conditions = list(_conditions(expression.tree, passes_when=True))
+    def __init__(self, text: str, functions: type[Functions] = Functions) -> None:
+        super().__init__('Query field "where"', text, functions)
+        self._conditions = list(_conditions(self.tree, passes_when=True))
         self._lock = threading.Lock()
 
     def trust(self, fields: Iterable[Any]) -> None:
@@ -30,7 +30,7 @@ class Where:
                 condition.unseen.pop(id(node), None)
 
     def passes(self, item: Any, functions: Functions | None = None) -> bool:
-        passed = _is_true(self.expression.search(item, functions))
+        passed = _is_true(self.search(item, functions))
         with self._lock:
             for condition in self._conditions:
                 if condition.unseen:
@@ -42,7 +42,7 @@ class Where:
         for condition in self._conditions:
             for node, neighbours in condition.looked_among.items():
                 if name := condition.unseen.get(node):
-                    problem = f"{self.expression.subject} looks for {quote(name)}, which no item has."
+                    problem = f"{self.subject} looks for {quote(name)}, which no item has."
                     if neighbours and name not in ("true", "false"):
                         problem += f" {suggest(name, neighbours)}"
                     if condition.has_dropped:

@@ -12,6 +12,7 @@ from tfext.local.sources.files_hash import files_hash
 from tfext.testing import run
 
 pytestmark = pytest.mark.usefixtures("here")
+NOBODY = 65534
 PROJECT = dict.fromkeys(["a.py", "b.txt", "src/c.py", "src/d.log", "src/tests/e.py"], b"x")
 
 
@@ -135,24 +136,12 @@ def test_a_query_that_misses_is_an_error(query, message):
         run(files_hash, **{"path": folder("p", PROJECT)} | query)
 
 
-def locked(make):
-    def lock(path):
-        if os.geteuid() == 0:
-            pytest.skip("root reads everything")
-        make(Path(path))
-        os.chmod(path, 0)
-
-    return lock
-
-
 @pytest.mark.parametrize(
     ("make", "message"),
     [
         (lambda path: os.symlink("gone", path), "leads nowhere"),
         (lambda path: os.symlink(".", path), "leads back"),
         (os.mkfifo, "is a pipe"),
-        (locked(Path.touch), "Permission denied"),
-        (locked(Path.mkdir), "Permission denied"),
     ],
 )
 def test_what_cannot_be_read_is_an_error_unless_it_is_excluded(make, message):
@@ -161,6 +150,20 @@ def test_what_cannot_be_read_is_an_error_unless_it_is_excluded(make, message):
     with pytest.raises(SourceError, match=f'"p/odd".*{message}'):
         digest("p")
     assert digest("p", exclude=["odd"]) == before
+
+
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir])
+def test_a_file_or_folder_without_permission_is_an_error(here, make):
+    digest(folder("p", PROJECT))
+    make(Path("p/locked"), mode=0)
+    here.chmod(0o755)
+    own = os.geteuid()
+    os.seteuid(own or NOBODY)  # root reads everything
+    try:
+        with pytest.raises(SourceError, match='"p/locked": Permission denied'):
+            names("p")
+    finally:
+        os.seteuid(own)
 
 
 @pytest.mark.parametrize("chunk", [1, 2, 3, 1000])

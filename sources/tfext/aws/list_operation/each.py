@@ -20,7 +20,7 @@ from tfext.aws.scope import Scope, narrowed
 from tfext.errors import SourceError, quote
 from tfext.listing.expressions import Expression
 from tfext.listing.parallel import in_parallel
-from tfext.protocol.canonical import to_text
+from tfext.protocol.wire import as_text
 from tfext.redaction import keep_secret
 
 # These say that AWS did not look, so they can never mean that there is none.
@@ -93,7 +93,7 @@ class Call:
                 name: found.search(_as_object(value), place) for name, found in self._parameters.items()
             }
         )
-        keep_secret(*(to_text(given[name] or "") for name in self._secret_parameters))  # AWS may repeat them
+        keep_secret(*(as_text(given[name] or "") for name in self._secret_parameters))  # AWS may repeat them
         region = _own_region(item.value, self.reader.operation) or scope.region
         label = f"{self._name_item(given)} of {place}"
         found: list[Masked] = []
@@ -126,7 +126,7 @@ class Call:
 
     def _name_item(self, given: dict[str, Any]) -> str:
         shown = [
-            f"{name} {quote(to_text(value))}"
+            f"{name} {quote(as_text(value))}"
             for name, value in given.items()
             if self.outline.get(name) is FROM_ITEM
             and name not in self._secret_parameters

@@ -49,8 +49,8 @@ class Selection:
         """Checks it against the model, and returns the secrets that it reads."""
         if not (where := self.picker.where):
             return set()
-        walker = WhereWalker(where.expression.subject, parent)
-        walker.walk(where.expression.tree, item)
+        walker = WhereWalker(where.subject, parent)
+        walker.walk(where.tree, item)
         where.trust(walker.known_fields)
         return walker.secrets_read
 
