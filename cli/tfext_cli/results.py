@@ -1,11 +1,17 @@
-"""A result map as a table for a terminal."""
+"""A result map as `tfext run` shows it: as a table for a terminal, or as a module's output."""
 
 import contextlib
+import json
 import shutil
+import sys
+from typing import TYPE_CHECKING
 
 from tfext.errors import join_names, printable, shorten
 from tfext.protocol import wire
 from tfext_cli import terminal
+
+if TYPE_CHECKING:
+    from tfext.authoring.description import Description
 
 _WIDEST_CELL = 64
 _GAP = 3
@@ -34,6 +40,28 @@ def show(result: dict[str, str]) -> None:
     terminal.table(["key", *columns], zip(records, *columns.values(), strict=True))
     if hidden:
         terminal.say(f"\nNo room for {join_names(hidden)}. Use -q value_field=NAME, or pipe the output.")
+
+
+def show_as_module(source: "Description", result: dict[str, str], mock: bool, module: str | None) -> None:
+    """Prints the value of the module's output, as JSON or in a block that overrides the module."""
+    from tfext_build.terraform.outputs import output_value, override_block
+
+    value = output_value(source, result)
+    text = override_block(source, value, module) if mock else _indented_json(value, "") + "\n"
+    sys.stdout.buffer.write(text.encode())  # Terraform reads only UTF-8, whatever the locale
+    sys.stdout.flush()
+
+
+def _indented_json(value: object, indent: str) -> str:
+    """Unlike json.dumps, it keeps every digit of a number, and escapes all that could steer a terminal."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{_indented_json(k, inner)}: {_indented_json(v, inner)}" for k, v in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + _indented_json(item, inner) for item in value) + f"\n{indent}]"
+    text = wire.dump_json(value)
+    return text if text.isprintable() else json.dumps(value)
 
 
 def _record(text: str) -> dict[str, object] | None:

@@ -127,3 +127,58 @@ def test_an_archive_started_by_hand_shows_its_help(cdn):
 )
 def test_wrong_usage_exits_2(arguments):
     assert tfext("run", CLOUDFRONT, *arguments).returncode == 2
+
+
+TYPED = r"""
+    from decimal import Decimal
+    from tfext import Struct, source
+
+    class Host(Struct):
+        name: str
+        ports: list[int]
+        owner: str | None
+
+    @source(key="name")
+    def hosts() -> list[Host]:
+        return [Host(name="007", ports=[10**30 + 1], owner=None)]
+
+    @source
+    def summary():
+        return {"number": 1, "text": "1", "exact": Decimal("0.1234567890123456789012"), "odd": "\x9b2J"}
+"""
+
+
+@pytest.mark.slow
+def test_typed_prints_real_types_with_every_digit(real_wheels, here):
+    file = write("typed.py", TYPED)
+    hosts, summary = (succeeds(tfext("run", file, name, "--typed")).stdout for name in ("hosts", "summary"))
+    assert json.loads(hosts) == {"007": {"name": "007", "ports": [10**30 + 1], "owner": None}}
+    assert {"number": 1, "text": "1", "odd": "\x9b2J"}.items() <= json.loads(summary).items()
+    assert "0.1234567890123456789012" in summary
+    assert "\x9b" not in summary
+    assert 'Did you mean "hosts"?' in failure_of(tfext("run", file, "host", "--typed"))
+
+
+def test_typed_decodes_a_source_that_picks_its_own_items(aws):
+    (id,) = aws.add_distributions(1)
+    query = ["service=cloudfront", "operation=ListDistributions", "key_field=Id"]
+    query.append("items=DistributionList.Items[].{Id: Id, Enabled: Enabled}")
+    done = succeeds(tfext("run", "aws-list", "--typed", *(f"--query={pair}" for pair in query)))
+    assert json.loads(done.stdout)[id].items() >= {"Id": id, "Enabled": True}.items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ([CLOUDFRONT, "--typed", "--mock"], "not both"),
+        ([CLOUDFRONT, "--typed", "-q", "value_field=id"], "leave value_field out"),
+        ([CLOUDFRONT, "--module", "cdn"], "is for --mock"),
+        ([CLOUDFRONT, "--mock", "--module", "module.cdn }"], "the name of a module block"),
+        (["script.py", "--mock"], "has no module"),
+    ],
+)
+def test_typed_and_mock_refuse_what_no_module_could_return(here, arguments, advice):
+    write("script.py", "print('{}')")
+    done = tfext("run", *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert advice in done.stderr

@@ -5,8 +5,10 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
+from tfext.protocol import wire
 from tfext.runtime.manifest import SourceEntry
 
+KEYWORDS = {"for", "null", "true", "false"}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -40,6 +42,25 @@ def attributes(values: dict[str, str], depth: int) -> str:
         width = 0 if is_long else max(len(name) for name, _ in run)
         lines += [f"{'  ' * depth}{name:<{width}} = {value}\n" for name, value in run]
     return "".join(lines)
+
+
+def literal(value: object, depth: int) -> str:
+    """What `wire.load_json` returned, laid out as `terraform fmt` would at this depth."""
+    indent = "  " * depth
+    if isinstance(value, dict) and value:
+        members = {_key(key): literal(item, depth + 1) for key, item in value.items()}
+        return f"{{\n{attributes(members, depth + 1)}{indent}}}"
+    if isinstance(value, list):
+        items = [literal(item, depth + 1) for item in value]
+        if any("\n" in item for item in items) or sum(map(len, items)) > 80:
+            return "[\n" + "".join(f"{indent}  {item},\n" for item in items) + f"{indent}]"
+        return f"[{', '.join(items)}]"
+    is_text = isinstance(value, str) and not isinstance(value, wire.Number)
+    return string(str(value)) if is_text else wire.dump_json(value)
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name not in KEYWORDS else string(name)
 
 
 def _path_to(output: Path) -> PurePosixPath:

@@ -3,12 +3,16 @@
 import re
 import unicodedata
 
+from tfext.authoring.description import Description
 from tfext.errors import quote
 from tfext.protocol.shapes import Field, Shape
 from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
-from tfext_build.terraform import hcl
+from tfext_build.terraform import hcl, shrink_guard
 
+# The oldest Terraform that modules can be built for. 1.3 has no terraform_data, and so no shrink guard.
+TERRAFORM_VERSIONS = ("1.3", "1.4")
+DEFAULT_TERRAFORM = "1.4"
 _NOT_VARIABLES = {
     "source",
     "version",
@@ -21,10 +25,9 @@ _NOT_VARIABLES = {
     "locals",
     "_",
 }
-_KEYWORDS = {"for", "null", "true", "false"}
 _VERSIONS = """\
 terraform {
-  required_version = ">= 1.3"
+  required_version = OLDEST
 
   required_providers {
     external = {
@@ -34,10 +37,70 @@ terraform {
   }
 }
 """
+_DECODED = "{ for key, text in data.external.this.result : key => jsondecode(text) }"
+# Terraform takes quadratic time to convert a map, so it gets small ones. The empty one types an empty result.
+_DECODED_IN_CHUNKS = """[
+    for chunk in concat([[]], chunklist(keys(data.external.this.result), 100)) :
+    { for key in chunk : key => jsondecode(data.external.this.result[key]) }
+  ]"""
 
 
-def render_module(source: SourceEntry, archive_name: str, standalone: bool) -> dict[str, str]:
-    """The text of each file, by its path in the module."""
+def render_module(
+    source: SourceEntry, archive_name: str, standalone: bool, terraform: str = DEFAULT_TERRAFORM
+) -> dict[str, str]:
+    """The text of each file, by its path in the module. `terraform` is the oldest version that must run it."""
+    if terraform not in TERRAFORM_VERSIONS:
+        raise BuildError(
+            f"Modules cannot be built for Terraform {quote(terraform)}.\n"
+            "Give --terraform 1.3, or leave it out for 1.4 and later and for OpenTofu."
+        )
+    fields = _variable_fields(source)
+    is_enumerator = source["key"] is not None
+    has_shrink_guard = is_enumerator and terraform != "1.3"
+    # Terraform shows this line when it is too old, and with it the way out.
+    oldest = '">= 1.4" # For Terraform 1.3, build with --terraform 1.3.' if has_shrink_guard else '">= 1.3"'
+    main = _VERSIONS.replace("OLDEST", oldest) + _data_block(source, fields, archive_name, standalone)
+    variables = [
+        *map(_variable, fields),
+        *([] if standalone else [_PYTHON]),
+        *([_GUARDS] if is_enumerator else []),
+    ]
+    summary = hcl.string(source["description"].partition("\n")[0] or f"What {source['name']} returned.")
+    output = {"description": summary, "value": _DECODED}
+    files = {}
+    if has_shrink_guard:
+        guard = shrink_guard.render_shrink_guard(source["name"], [field["name"] for field in fields])
+        main += guard.resource
+        variables.append(guard.variables)
+        output["depends_on"] = f"[{shrink_guard.ADDRESS}]"  # or -target would pass the guard by
+    if conversion := _conversion(output_shape(source)):
+        call, files["typed/main.tf"] = conversion
+        main += call
+        output["value"] = "module.typed.value"
+    return files | {
+        "main.tf": main,
+        "variables.tf": "\n".join(variables),
+        "outputs.tf": f'output "{output_name(source)}" {{\n{hcl.attributes(output, 1)}}}\n',
+    }
+
+
+def output_name(source: Description) -> str:
+    return "result" if source["key"] is None else "items"
+
+
+def output_shape(source: Description) -> Shape:
+    return source["returns"] if source["key"] is None else {"kind": "map", "of": source["returns"]}
+
+
+def fixed_query(source: Description) -> dict[str, str]:
+    """What a module adds to every query, so that each value comes back whole and as JSON."""
+    query = {"value_field": "@"} if source["yields_pairs"] else {}
+    if source["key"] is None or source["yields_pairs"]:
+        query["tfext_values"] = "json"
+    return query
+
+
+def _variable_fields(source: SourceEntry) -> list[Field]:
     if source.get("script"):
         raise BuildError("A plain script declares no fields, so it can have no module. Leave --modules out.")
     fields = [field for field in source["query"] if field["name"] != "value_field"]
@@ -47,31 +110,24 @@ def render_module(source: SourceEntry, archive_name: str, standalone: bool) -> d
                 f"{source['name']}: Terraform does not allow a variable named {quote(field['name'])}.\n"
                 'Rename that query field, or give it Field(alias="another_name").'
             )
-    is_enumerator = source["key"] is not None
-    shape: Shape = {"kind": "map", "of": source["returns"]} if is_enumerator else source["returns"]
-    exact_type = type_of(shape)
-    decoded = "{ for key, text in data.external.this.result : key => jsondecode(text) }"
-    files = {
-        "main.tf": _VERSIONS + _data_block(source, fields, archive_name, standalone),
-        "variables.tf": "\n".join(
-            [
-                *map(_variable, fields),
-                *([] if standalone else [_PYTHON]),
-                *([_GUARDS] if is_enumerator else []),
-            ]
-        ),
-    }
-    if exact_type:
-        # Only a variable converts types the same way in Terraform and OpenTofu.
-        files["main.tf"] += f'\nmodule "typed" {{\n  source = "./typed"\n  value  = {decoded}\n}}\n'
-        files["typed/main.tf"] = (
-            f'variable "value" {{\n  type = {exact_type}\n}}\n\noutput "value" {{\n  value = var.value\n}}\n'
-        )
-    summary = hcl.string(source["description"].partition("\n")[0] or f"What {source['name']} returned.")
-    value = "module.typed.value" if exact_type else decoded
-    name = "items" if is_enumerator else "result"
-    files["outputs.tf"] = f'output "{name}" {{\n  description = {summary}\n  value       = {value}\n}}\n'
-    return files
+    return fields
+
+
+def _conversion(shape: Shape) -> tuple[str, str] | None:
+    """The call and the text of a child module that gives the result its type, unless that is open-ended.
+
+    Only a variable converts types the same way in Terraform and OpenTofu.
+    """
+    if not (exact_type := type_of(shape)):
+        return None
+    given, value = _DECODED, "var.value"
+    if shape["kind"] == "map":
+        exact_type, given, value = f"list({exact_type})", _DECODED_IN_CHUNKS, "merge(var.value...)"
+    arguments = hcl.attributes({"source": '"./typed"', "value": given}, 1)
+    return (
+        f'\nmodule "typed" {{\n{arguments}}}\n',
+        f'variable "value" {{\n  type = {exact_type}\n}}\n\noutput "value" {{\n  value = {value}\n}}\n',
+    )
 
 
 def _is_identifier(name: str) -> bool:
@@ -91,7 +147,7 @@ def type_of(shape: Shape, depth: int = 1, optional: bool = False) -> str | None:
     attributes = {}
     for field in shape["fields"]:
         inner = type_of(field["shape"], depth + 1, optional)
-        if not inner or field["name"] in _KEYWORDS or not _is_identifier(field["name"]):
+        if not inner or field["name"] in hcl.KEYWORDS or not _is_identifier(field["name"]):
             return None
         attributes[field["name"]] = f"optional({inner})" if optional and not field["required"] else inner
     return (
@@ -123,13 +179,14 @@ def _as_text(field: Field) -> str:
 
 
 def _data_block(source: SourceEntry, fields: list[Field], archive_name: str, standalone: bool) -> str:
-    query = {(f'"{f["name"]}"' if f["name"] in _KEYWORDS else f["name"]): _as_text(f) for f in fields}
-    if source["yields_pairs"]:
-        query["value_field"] = '"@"'
-    if source["key"] is None or source["yields_pairs"]:
-        query["tfext_values"] = '"json"'
+    query = {(f'"{f["name"]}"' if f["name"] in hcl.KEYWORDS else f["name"]): _as_text(f) for f in fields}
+    query |= {name: hcl.string(text) for name, text in fixed_query(source).items()}
     name, path = source["name"], f"${{path.module}}/../{hcl.escape(archive_name)}"
-    guards = _POSTCONDITIONS.replace("SOURCE", name) if source["key"] is not None else ""
+    guards = (
+        _POSTCONDITIONS.replace("ABSENT", _ABSENT).replace("SOURCE", name)
+        if source["key"] is not None
+        else ""
+    )
     runner = '"sh"' if standalone else 'var.python, "-I", "-S"'
     return f"""
 data "external" "this" {{
@@ -169,6 +226,8 @@ variable "required_keys" {
   nullable    = false
 }
 """
+# Making a set of many keys is slow, so it is done only if some are required.
+_ABSENT = "setsubtract(var.required_keys, length(var.required_keys) == 0 ? [] : keys(self.result))"
 _POSTCONDITIONS = """
   lifecycle {
     postcondition {
@@ -177,8 +236,8 @@ _POSTCONDITIONS = """
     }
 
     postcondition {
-      condition     = length(setsubtract(var.required_keys, keys(self.result))) == 0
-      error_message = "SOURCE did not find these required_keys: ${join(", ", setsubtract(var.required_keys, keys(self.result)))}."
+      condition     = length(ABSENT) == 0
+      error_message = "SOURCE did not find these required_keys: ${join(", ", ABSENT)}."
     }
   }
 """

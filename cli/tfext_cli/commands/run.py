@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import click
 
@@ -15,11 +17,24 @@ from tfext.protocol import wire
 from tfext_cli import results, terminal
 from tfext_cli.options import complete_source, dependency_options, query_options, read_query
 
+if TYPE_CHECKING:
+    from tfext.authoring.description import Description
+
+
+class _Program(NamedTuple):
+    command: list[str]
+    describe: "Callable[[], list[Description]]"  # on demand, since it may take another process
+    source_name: str | None
+    is_script: bool
+
 
 @click.command("run")
 @click.argument("source", shell_complete=complete_source)
 @click.argument("arguments", nargs=-1, metavar="[NAME | -- ARGUMENT...]")
 @query_options
+@click.option("--typed", is_flag=True, help="Print the value as the module's output has it, as JSON.")
+@click.option("--mock", is_flag=True, help="Print a block for `terraform test` that overrides the module.")
+@click.option("--module", metavar="NAME", help="With --mock: the name of your module block.")
 @click.option("--debug", is_flag=True, help="Show tracebacks and each API call.")
 @click.option("--pdb", is_flag=True, help="Stop at breakpoint() and on errors, with no deadline.")
 @dependency_options
@@ -28,6 +43,9 @@ def command(
     arguments: tuple[str, ...],
     pairs: tuple[str, ...],
     query_file: BinaryIO | None,
+    typed: bool,
+    mock: bool,
+    module: str | None,
     debug: bool,
     pdb: bool,
     **dependencies: Any,
@@ -37,23 +55,35 @@ def command(
     Shows a table on a terminal, and the exact JSON when piped. NAME picks one of several sources in a file or
     an archive. A plain script gets the arguments.
     """
-    query = wire.encode(read_query(pairs, query_file))
+    fields = read_query(pairs, query_file)
+    _check_module_flags(typed, mock, module, fields)
     program = _program(source, list(arguments), pdb, dependencies)
+    description = None
+    if typed or mock:
+        from tfext_build.terraform.modules import fixed_query
+
+        description = _description(program)
+        fields |= fixed_query(description)
+    query = wire.encode(fields)
     environment = {**os.environ, "TFEXT_SHOW_OUTPUT": "1", **({"TFEXT_DEBUG": "1"} if debug else {})}
     started = time.monotonic()
     if pdb:  # the terminal is the debugger's, so the query and the result go through a file
         with tempfile.TemporaryDirectory() as scratch:
             (exchange := Path(scratch, "exchange")).write_bytes(query)
-            status = _leaving_interrupts_to([*program, str(exchange)], environment)
+            status = _leaving_interrupts_to([*program.command, str(exchange)], environment)
             output = exchange.read_bytes()
     else:
-        done = subprocess.run(program, input=query, stdout=subprocess.PIPE, env=environment, check=False)
+        done = subprocess.run(
+            program.command, input=query, stdout=subprocess.PIPE, env=environment, check=False
+        )
         status, output = done.returncode, done.stdout
     if status:
         sys.exit(1)
     shows_count = debug or sys.stderr.isatty()
-    result = json.loads(output) if shows_count or sys.stdout.isatty() else {}
-    if sys.stdout.isatty():
+    result = json.loads(output) if description or shows_count or sys.stdout.isatty() else {}
+    if description:
+        results.show_as_module(description, result, mock, module)
+    elif sys.stdout.isatty():
         results.show(result)
     else:
         sys.stdout.buffer.write(output)
@@ -62,7 +92,18 @@ def command(
         terminal.say(f"{terminal.count(len(result), 'key')} in {time.monotonic() - started:.2f} s", err=True)
 
 
-def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[str, Any]) -> list[str]:
+def _check_module_flags(typed: bool, mock: bool, module: str | None, fields: dict[str, str]) -> None:
+    if typed and mock:
+        raise click.UsageError("Give --typed or --mock, not both.")
+    if module is not None and not mock:
+        raise click.UsageError("--module is for --mock. Add that, or leave it out.")
+    if module is not None and not re.fullmatch(r"[^\W\d][\w-]*(\.module\.[^\W\d][\w-]*)*", module):
+        raise click.UsageError("--module takes the name of a module block, like cdn or site.module.cdn.")
+    if (typed or mock) and "value_field" in fields:
+        raise click.UsageError("A module returns whole records, so leave value_field out.")
+
+
+def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[str, Any]) -> _Program:
     from tfext_build.archive import zipapp
     from tfext_build.host import commands
     from tfext_build.host.environment import import_path_for
@@ -73,16 +114,35 @@ def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[st
             raise click.UsageError(
                 "--pdb, --with, --wheels and --upgrade are for a source, not for an archive."
             )
-        runner = ["sh"] if "runtimes" in zipapp.read_manifest(Path(source)) else [sys.executable, "-I", "-S"]
-        return [*runner, os.path.abspath(source), *arguments]
+        manifest = zipapp.read_manifest(Path(source))
+        runner = ["sh"] if "runtimes" in manifest else [sys.executable, "-I", "-S"]
+        return _Program(
+            [*runner, os.path.abspath(source), *arguments],
+            lambda: list(manifest["sources"]),
+            next(iter(arguments), None),
+            any(entry.get("script") for entry in manifest["sources"]),
+        )
     found = read_input(source)
     if len(arguments) > (1 if found.is_file else 0) and not found.is_script:
         raise click.UsageError("Give query fields as -q NAME=VALUE.")
     with terminal.progress() as report:
         path = import_path_for(found, report, **dependencies)
-    return commands.command(
-        "debug" if pdb else "serve", found, arguments if found.is_file else [source], path
+    arguments = arguments if found.is_file else [source]
+    return _Program(
+        commands.command("debug" if pdb else "serve", found, arguments, path),
+        lambda: commands.descriptions(found, lambda: path),
+        next(iter(arguments), None),
+        found.is_script,
     )
+
+
+def _description(program: _Program) -> "Description":
+    from tfext.runtime.loading import choose_source
+
+    if program.is_script:
+        raise click.UsageError("A plain script has no module, so leave --typed and --mock out.")
+    found = {description["name"]: description for description in program.describe()}
+    return found[choose_source(list(found), program.source_name)]
 
 
 def _leaving_interrupts_to(program: list[str], environment: dict[str, str]) -> int:

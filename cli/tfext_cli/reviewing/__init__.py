@@ -1,0 +1,1 @@
+"""What a reviewer needs to know about an archive: what changed in it, and what it is made of."""
