@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import http_lists
 from contenders import PROGRAMS, VERSION, contenders, fetch_tools, tfext_archive
 from measuring import new_runner, peak_megabytes, seconds, seconds_at_once, table
 from rigs import environment, tools
@@ -18,7 +19,12 @@ from rigs.wheels import wheelhouse
 from stub import ACCOUNTS, REGIONS, stub
 
 LATENCY = 0.1
-TOPICS = ["kubernetes_objects"]  # modules of this folder, each with a function `measure`
+TOPICS = [
+    "each_item",
+    "http_lists",
+    "kubernetes_objects",
+    "module_plans",
+]  # modules of this folder, each with a function `measure`
 
 
 def starts(field, rounds):
@@ -45,6 +51,11 @@ def starts(field, rounds):
             for contender in field * count:
                 times[contender.name][kind] += filter(None, [measure(contender)])
 
+        # In turns with plain shiv too, since its target is a ratio to that.
+        with http_lists.rest_run(http_lists.built_archive(field[0].file.parent)) as arguments:
+            pairs = [(seconds(*arguments), kinds["warm"][1](field[0])) for _ in range(rounds * 2)]
+        rest_list, shiv = map(median, zip(*pairs, strict=True))
+
     def cell(contender, kind):
         own, shivs = times[contender.name][kind], times[field[0].name][kind]
         return f"{median(own):.2f} s ({median(own) / median(shivs):.2f})" if own else ""
@@ -60,6 +71,7 @@ def starts(field, rounds):
             for c in field
         ],
     )
+    print(f"A warm start of rest-list takes {rest_list:.2f} s ({rest_list / shiv:.2f}).\n")
 
 
 def scale(folder, rounds):

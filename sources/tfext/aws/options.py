@@ -38,7 +38,7 @@ class AwsOptions(Struct):
     allowed_account_ids: Annotated[
         list[AccountId] | None, NotEmpty(), "Fail rather than read any other account."
     ] = None
-    concurrency: Annotated[int, Between(1, 256), "How many accounts and regions to read at once."] = 32
+    concurrency: Annotated[int, Between(1, 256), "How many accounts, regions or items to read at once."] = 32
 
     def __post_init__(self) -> None:
         if self.organization_role and self.role_arns:

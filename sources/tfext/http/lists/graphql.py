@@ -49,7 +49,9 @@ class _Reader:
             key,
             cap,
         )
-        return read_whole(listing).kept
+        whole = read_whole(listing)
+        self._picker.check_where()
+        return whole.kept
 
     def _read_page(self, cursor: str) -> tuple[Page, str | None]:
         payload = {

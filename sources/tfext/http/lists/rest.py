@@ -73,11 +73,11 @@ class _Reader:
             cap = None
         whole = read_whole(Listing(self._action, self._pages, keep, self._key, cap))
         self._check_page_zero(whole)
+        self.picker.check_where()
         return whole.kept
 
     def passes_where(self, item: Any) -> bool:
-        found = self.picker.where.search(item) if self.picker.where else True
-        return found is not False and found not in (None, "", [], {})
+        return not self.picker.where or self.picker.where.passes(item)
 
     def _pages(self) -> Iterator[Page]:
         pages = row_count = 0
