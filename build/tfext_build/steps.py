@@ -11,6 +11,7 @@ from tfext_build.archive.trial_start import trial_start, why_not_started
 from tfext_build.contents.assemble import assemble, source_entries
 from tfext_build.contents.bytecode import compile_bytecode, find_interpreter
 from tfext_build.contents.later_pythons import later_pythons
+from tfext_build.contents.missing_imports import check_imports
 from tfext_build.contents.parts import choose_parts
 from tfext_build.contents.prune import find_usage
 from tfext_build.contents.trees import make_trees
@@ -19,6 +20,7 @@ from tfext_build.files import Tree, write_atomically
 from tfext_build.host.commands import descriptions
 from tfext_build.host.environment import import_path, wheels_here
 from tfext_build.inputs.coverage import choose_coverage
+from tfext_build.inputs.notes import notes_on
 from tfext_build.inputs.settings import Settings
 from tfext_build.inputs.sources import Input, read_inputs
 from tfext_build.launcher import MANIFEST
@@ -26,6 +28,7 @@ from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report
 from tfext_build.packages.lock import Lock, read_lock
 from tfext_build.packages.locking import lock_packages
+from tfext_build.packages.requirement_files import read_requirement_files
 from tfext_build.packages.requirements import Requirement, parse_requirements
 from tfext_build.standalone.runtimes import choose_runtimes
 from tfext_build.targets import Target, host_target
@@ -48,7 +51,7 @@ def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
     report("Compressing (slow only the first time)")
     data = zipapp.encode_or_reuse(built.contents, built.manifest, settings.output)
     report("Starting it once")
-    if not trial_start(data, built.manifest):
+    if not trial_start(data, built.manifest, settings.output):
         built.notes.append(why_not_started(built.manifest))
     write_atomically(settings.lock_path, built.lock.encode())
     write_atomically(settings.output, data, 0o777)
@@ -71,7 +74,9 @@ def check(settings: Settings, report: Report) -> list[str]:
     ):
         changed.sort(key=lambda path: not path.startswith("sources/"))
         reasons.append(f"these differ: {join_names([p for p in changed if p != MANIFEST] or changed, 4)}")
-    if (stored := read_lock(settings.lock_path)) and stored.encode() != built.lock.encode():
+    if not (stored := read_lock(settings.lock_path)):
+        reasons.append(f"its lock, {settings.lock_path.name}, is missing")
+    elif stored.encode() != built.lock.encode():
         reasons.append("its lock is for other requirements or targets")
     if modules := _module_changes(settings, built):
         reasons.append(f"its modules differ: {join_names(map(str, modules), 3)}")
@@ -94,12 +99,15 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     coverage = choose_coverage(settings, inputs, [Target(r.platform, r.python) for r in runtimes])
     for version in settings.bytecode:
         find_interpreter(version)  # fails before the slow steps
-    requirements = _requirements(settings, inputs)
+    listed = read_requirement_files(settings.requirement_files)
+    requirements = sorted({*_requirements(settings, inputs), *listed.requirements})
     usage = find_usage(inputs, requirements)
 
     # Packages, for the targets and for loading the sources on this machine
     index = Index(settings.wheels, settings.compile)
     lock, targets = lock_packages(requirements, coverage, usage.made_pure, index, stored, report)
+    listed.check_hashes(lock.wheels)
+    shipped = {target: lock.wheels_for(target) for target in targets}
     lock.runtimes = [runtime.origin for runtime in runtimes]
     here = {
         python: wheels_here(requirements, replace(host_target(), python=python), index, report, lock)
@@ -107,21 +115,26 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     }
 
     report("Reading the sources")
+    notes = [*check_imports(inputs, shipped), *(note for source in inputs for note in notes_on(source))]
     sources = source_entries(
-        [(source, descriptions(source, lambda: import_path(here[host_target().python]))) for source in inputs]
+        [
+            (source, descriptions(source, lambda: import_path(here[host_target().python])))
+            for source in inputs
+        ],
+        settings.output,
     )
     parts = choose_parts(settings, inputs, lock)
+    notes += [chosen.note for chosen in parts.values() if chosen.note]
 
     report("Pruning and auditing")
-    shipped = {target: lock.wheels_for(target) for target in targets}
     trees = make_trees(
         inputs, shipped, {python: here[python] for python in sorted(settings.bytecode)}, parts, usage
     )
-    bytecode = compile_bytecode(trees, sources, report)
+    bytecode = compile_bytecode(trees, sources, settings.output, report)
     later = later_pythons(inputs, lock, trees, usage.made_pure) if coverage.is_open_ended else None
 
     contents, manifest = assemble(sources, trees, lock, parts, later, settings.xz, runtimes, bytecode)
-    return Built(contents, manifest, lock, [chosen.note for chosen in parts.values() if chosen.note])
+    return Built(contents, manifest, lock, notes)
 
 
 def _requirements(settings: Settings, inputs: list[Input]) -> list[Requirement]:

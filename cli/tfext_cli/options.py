@@ -48,6 +48,15 @@ def dependency_options(command: F) -> F:
         metavar="FOLDER",
         help="Take packages only from here, offline.",
     )(command)
+    command = click.option(
+        "-r",
+        "--requirements",
+        "requirement_files",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="The packages in a requirements.txt.",
+    )(command)
     return click.option(
         "--with",
         "requirements",

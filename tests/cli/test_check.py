@@ -198,3 +198,14 @@ def test_verdicts_agree_with_the_real_provider(here):
     }
     assert {output: not check_output.problems(output) for output in samples} == unchanged
     assert min(sum(unchanged.values()), len(rejected), len(read) - sum(unchanged.values())) > 20
+
+
+def test_twice_notices_a_clock_that_counts_in_seconds():
+    program = ["sh", "-c", 'echo "{\\"now\\": \\"$(date +%s)\\"}"']
+    assert '"now" differs' in failure_of(tfext("check", "--twice", "--", *program))
+
+
+def test_a_failure_explained_only_on_stdout_is_pointed_out_and_not_repeated():
+    said = failure_of(tfext("check", "--", "sh", "-c", "echo hunter2; exit 1"))
+    assert "only to stdout" in said
+    assert "hunter2" not in said

@@ -48,3 +48,10 @@ def test_a_mistake_is_named(here, text, message):
 def test_wrong_usage_exits_2(here, arguments):
     Path("tfext.toml").write_text(ARCHIVE, encoding="utf-8")
     assert tfext("build", *arguments).returncode == 2
+
+
+@pytest.mark.parametrize("value", ['"needs.txt"', '["needs.txt"]'])
+def test_requirements_files_start_at_the_file(tmp_path, value):
+    (tmp_path / "tfext.toml").write_text(f'{ARCHIVE}with = ["a"]\nrequirements = {value}', encoding="utf-8")
+    (settings,) = read_config(tmp_path / "tfext.toml")
+    assert (settings.requirements, settings.requirement_files) == (("a",), (tmp_path / "needs.txt",))

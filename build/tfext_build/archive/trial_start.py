@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tfext.runtime.entry import TRIAL_STATUS, TRIAL_VARIABLE
+from tfext.runtime.entry import TRIAL_PATH_VARIABLE, TRIAL_STATUS, TRIAL_VARIABLE
 from tfext.runtime.manifest import Manifest, SourceEntry
 from tfext_build.errors import BuildError
 from tfext_build.files import build_cache, sha256, write_atomically
@@ -14,10 +14,10 @@ from tfext_build.launcher import fit
 from tfext_build.launcher.find_python import find_python
 
 
-def trial_start(data: bytes, manifest: Manifest) -> bool:
+def trial_start(data: bytes, manifest: Manifest, output: Path) -> bool:
     """False if no interpreter on this machine fits. Bytes that have started here are not started again."""
     proof = build_cache() / "started" / sha256(data + f"{sys.executable} {sys.version}".encode())
-    if not proof.exists() and _starts(data, manifest):
+    if not proof.exists() and _starts(data, manifest, output):
         write_atomically(proof, b"")
     return proof.exists()
 
@@ -30,7 +30,7 @@ def arguments_for_each_file(sources: list[SourceEntry]) -> list[list[str]]:
     return list(reversed(by_file.values()))
 
 
-def _starts(data: bytes, manifest: Manifest) -> bool:
+def _starts(data: bytes, manifest: Manifest, output: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         archive = Path(scratch, "new.pyz")
         archive.write_bytes(data)
@@ -43,6 +43,7 @@ def _starts(data: bytes, manifest: Manifest) -> bool:
         for number, arguments in enumerate(arguments_for_each_file(manifest["sources"])):
             settings = {
                 "TFEXT_CACHE": str(Path(scratch, "cache")),
+                TRIAL_PATH_VARIABLE: str(output.absolute()),
                 TRIAL_VARIABLE: "quick" if number else "thorough",
             }
             done = subprocess.run(

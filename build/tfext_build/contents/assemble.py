@@ -17,7 +17,6 @@ from tfext_build.contents.prune import Pruned
 from tfext_build.contents.trees import Trees
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree, digest, under
-from tfext_build.inputs import scan
 from tfext_build.inputs.sources import Input
 from tfext_build.packages.lock import Lock
 from tfext_build.standalone.runtimes import embed
@@ -63,10 +62,10 @@ def assemble(
     return contents, manifest
 
 
-def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[SourceEntry]:
+def source_entries(sources: list[tuple[Input, list[Description]]], archive: Path) -> list[SourceEntry]:
     entries: dict[str, SourceEntry] = {}
     for number, (source, descriptions) in enumerate(sources):
-        file = f"sources/{number}/{Path(source.location).name}" if source.is_file else None
+        file = f"sources/{number}/{source.main_name}" if source.is_file else None
         for description in descriptions:
             if description["name"] in entries:
                 raise BuildError(
@@ -74,12 +73,16 @@ def source_entries(sources: list[tuple[Input, list[Description]]]) -> list[Sourc
                 )
             module = None if file else built_ins()[description["name"]]
             entry: SourceEntry = {**description, "file": file, "module": module}  # type: ignore[typeddict-item]
+            if source.is_file:
+                origin = source.root_from(archive)
+                entry["folder"] = {"origin": origin, "has_include": source.has_include, "whole": source.whole}
             if source.is_script:
-                own = {path.partition("/")[0].removesuffix(".py") for path in source.files}
+                certain = {
+                    found.name.partition(".")[0] for found in source.outside_imports if found.is_certain
+                }
                 entry["script"] = True
-                entry["imports"] = sorted(
-                    set(scan.certain_imports(next(iter(source.modules.values())))) - own
-                )
+                entry["imports"] = sorted(certain - source.standard_names.keys())
+                entry["shadows"] = source.shadows
             entries[description["name"]] = entry
     return list(entries.values())
 

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tfext.runtime.entry import TRIAL_PATH_VARIABLE
 from tfext.runtime.manifest import SourceEntry
 from tfext_build.archive.trial_start import arguments_for_each_file
 from tfext_build.contents.trees import Trees
@@ -44,16 +45,18 @@ def find_interpreter(version: str) -> tuple[str, str]:
     )
 
 
-def compile_bytecode(trees: Trees, sources: list[SourceEntry], report: Report) -> Tree:
+def compile_bytecode(trees: Trees, sources: list[SourceEntry], output: Path, report: Report) -> Tree:
     compiled: Tree = {}
     for version, runnable in trees.here.items():
         report(f"Compiling bytecode for Python {version}")
         shipped = [tree for target, tree in trees.by_target.items() if target.python == version]
-        compiled |= _compile_imported(version, runnable, shipped, sources)
+        compiled |= _compile_imported(version, runnable, shipped, sources, output)
     return compiled
 
 
-def _compile_imported(version: str, runnable: Tree, shipped: list[Tree], sources: list[SourceEntry]) -> Tree:
+def _compile_imported(
+    version: str, runnable: Tree, shipped: list[Tree], sources: list[SourceEntry], output: Path
+) -> Tree:
     """`runnable` is the archive's files for this machine, and `shipped` those of its targets for that Python."""
     python, build = find_interpreter(version)
     helper = Path(__file__).with_name("bytecode_main.py")
@@ -75,6 +78,7 @@ def _compile_imported(version: str, runnable: Tree, shipped: list[Tree], sources
                 target.write_bytes(file.data)
             Path(scratch, "request.json").write_text(request)
             environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+            environment[TRIAL_PATH_VARIABLE] = str(output.absolute())
             done = subprocess.run(
                 [python, "-S", "-s", "-B", "-c", helper.read_text(encoding="utf-8"), scratch],
                 env={**environment, "PYTHONHASHSEED": "0"},  # it orders the constants that are sets

@@ -23,7 +23,8 @@ def command(action: str, source: Input, arguments: list[str], path: list[str]) -
         "script": source.is_script,
         "arguments": arguments,
         "path": path,
-        "bytecode": str(build_cache() / "bytecode") if source.is_file else None,
+        "cache": str(build_cache()) if source.is_file else None,
+        "shadows": source.shadows,
         "tfext": tfext.__path__[0],
     }
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("main.py")), json.dumps(request)]

@@ -14,8 +14,9 @@ from tfext_build.inputs.sources import Input
 from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report, fetch_locked, install
 from tfext_build.packages.lock import Lock, Wheel, read_lock
+from tfext_build.packages.requirement_files import read_requirement_files
 from tfext_build.packages.requirements import Requirement, parse_requirements
-from tfext_build.packages.wheels import folder_of
+from tfext_build.packages.wheels import changed_locally, folder_of, local_wheels
 from tfext_build.targets import Target, host_target
 
 
@@ -32,9 +33,15 @@ def wheels_here(
     if locked and str(here) in locked.targets and {*recorded} <= {*locked.requirements}:
         fetch_locked(locked, wanted, here, index, report)
         return locked.wheels_for(here)
-    question = repr((recorded, here, [wheel.sha256 for wheel in locked.wheels] if locked else [])).encode()
+    local = sorted(map(str, local_wheels(index)))
+    question = repr(
+        (recorded, here, local, [wheel.sha256 for wheel in locked.wheels] if locked else [])
+    ).encode()
     path = build_cache() / "environments" / f"{sha256(question)}.lock"
-    lock = install(wanted, [here], index, None if upgrade else read_lock(path) or locked, report)
+    remembered = read_lock(path)
+    if remembered and changed_locally(remembered.wheels, wanted, index):
+        remembered = None
+    lock = install(wanted, [here], index, None if upgrade else remembered or locked, report)
     write_atomically(path, lock.encode())
     return lock.wheels_for(here)
 
@@ -58,17 +65,29 @@ def import_path(wheels: list[Wheel]) -> list[str]:
 
 
 def import_path_for(
-    source: Input, report: Report, requirements: tuple[str, ...], wheels: Path | None, upgrade: bool
+    source: Input,
+    report: Report,
+    requirements: tuple[str, ...],
+    wheels: Path | None,
+    upgrade: bool,
+    requirement_files: tuple[Path, ...] = (),
 ) -> list[str]:
     """For running a source by itself. If tfext.toml lists it, it gets the packages of that archive."""
-    if not source.is_file and not requirements and all(map(_is_installed, source.requirements)):
+    if not (source.is_file or requirements or requirement_files) and all(
+        map(_is_installed, source.requirements)
+    ):
         return [folder for folder in sys.path[1:] if Path(folder).is_dir()]  # tfext's own dependencies
     wanted, index, locked = parse_requirements([*source.requirements, *requirements]), Index(wheels), None
     if listed := _archive_listing(source):
-        wanted = sorted({*wanted, *parse_requirements(listed.requirements, listed.folder)})
+        wanted += parse_requirements(listed.requirements, listed.folder)
+        requirement_files += listed.requirement_files
         index = Index(wheels or listed.wheels, listed.compile)
         locked = None if upgrade else read_lock(listed.lock_path)
-    return import_path(wheels_here(wanted, host_target(), index, report, locked, upgrade))
+    from_files = read_requirement_files(requirement_files)
+    wanted = sorted({*wanted, *from_files.requirements})
+    found = wheels_here(wanted, host_target(), index, report, locked, upgrade)
+    from_files.check_hashes(found)
+    return import_path(found)
 
 
 def _is_installed(text: str) -> bool:

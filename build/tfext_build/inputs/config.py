@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tfext.protocol.wire import decode_text
 from tfext_build import toml
@@ -21,6 +21,7 @@ class _Archive(toml.Table):
     targets: list[str] = Field([], min_length=1)
     pythons: list[str] = Field([], min_length=1)
     requirements: list[str] = Field([], alias="with")
+    requirement_files: list[str] = Field([], alias="requirements")
     modules: bool = False
     glibc: str = DEFAULT_GLIBC
     wheels: str | None = None
@@ -29,6 +30,11 @@ class _Archive(toml.Table):
     bytecode: list[str] = []
     standalone: bool = False
     python_runtimes: list[str] = []
+
+    @field_validator("requirement_files", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
 
 class _File(toml.Table):
@@ -69,5 +75,6 @@ def _settings(archive: _Archive, folder: Path) -> Settings:
         for name, value in archive
         if name in _Archive.model_fields
     }
+    fields["requirement_files"] = tuple(folder / name for name in archive.requirement_files)
     paths = {name: folder / fields[name] for name in Settings.PATHS if fields[name] is not None}
     return Settings(folder=folder, parts=toml.parts_in(archive), **fields | paths)

@@ -52,7 +52,7 @@ def _refusing(inputs: list[Input], python: str) -> Input | None:
 
 
 def _check_syntax(inputs: list[Input], python: str) -> None:
-    for path in (path for source in inputs if source.is_file for path in source.modules):
+    for path in (path for source in inputs for path in source.imported_files):
         scan.parse(path, oldest_python=fit.numbers(python)[1])
 
 

@@ -1,10 +1,26 @@
 """What Python code imports, found without running it."""
 
 import ast
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from tfext_build.errors import BuildError
+
+_IMPORTERS = ("import_module", "__import__")
+_PYTHON_2 = re.compile(
+    r"""^\s*(?:.*[:;]\s*)?(?:(?:print|exec)(?:\s+[^\s(=]|["'])|except\s+[\w.(), ]+,\s*\w+\s*:|raise\s+[\w.]+\s*,)"""
+    r"""|\bur["']|<>|`.+`|\b0[0-7]{3}\b|\b\d+L\b"""
+)
+
+
+class ImportStatement(NamedTuple):
+    name: str
+    members: list[str]  # the dotted names after `from NAME import`, which may be modules too
+    line: int
+    is_certain: bool  # it runs whenever its file is loaded, and nothing catches its failure
+    is_for_types: bool
 
 
 def parse(path: Path, oldest_python: int | None = None) -> ast.Module:
@@ -15,8 +31,19 @@ def parse(path: Path, oldest_python: int | None = None) -> ast.Module:
     except (SyntaxError, ValueError) as error:
         line = f":{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         reason = error.msg if isinstance(error, SyntaxError) else "it is not UTF-8 text"
-        fix = "Name newer versions with --python" if oldest_python else "Fix it, and save it as UTF-8"
-        raise BuildError(f"{path}{line}: {reason}. {fix}.") from None
+        raise BuildError(
+            f"{path}{line}: {reason.rstrip('.?')}. {_fix(error, bool(oldest_python))}."
+        ) from None
+
+
+def _fix(error: SyntaxError | ValueError, is_for_older_python: bool) -> str:
+    if is_for_older_python:
+        return "Name newer versions with --python"
+    if not isinstance(error, SyntaxError) or re.search("utf-8|encoding|null bytes", error.msg, re.IGNORECASE):
+        return "Fix it, and save it as UTF-8"
+    if _PYTHON_2.search((error.text or "")[:500]):
+        return "It looks like a Python 2 script, and an archive runs on Python 3. Port it first"
+    return "Fix it"
 
 
 def imports(module: ast.AST, package: str = "") -> Iterator[str]:
@@ -33,10 +60,64 @@ def imports(module: ast.AST, package: str = "") -> Iterator[str]:
             yield name
 
 
-def certain_imports(module: ast.Module) -> list[str]:
-    """The top-level packages that the module cannot start without."""
-    statements = [node for node in module.body if isinstance(node, ast.Import | ast.ImportFrom)]
-    return sorted({name.partition(".")[0] for node in statements for name in imports(node)} - {""})
+def import_statements(module: ast.Module, package: str, is_main: bool) -> Iterator[ImportStatement]:
+    waiting: list[tuple[ast.AST, bool, bool]] = [(module, True, False)]
+    for node, is_certain, is_for_types in waiting:
+        if isinstance(node, ast.Import):
+            yield from (
+                ImportStatement(a.name, [], node.lineno, is_certain, is_for_types) for a in node.names
+            )
+        elif isinstance(node, ast.ImportFrom):
+            name, *members = imports(node, package)
+            yield ImportStatement(name, members, node.lineno, is_certain, is_for_types)
+        elif isinstance(node, ast.Call) and called(node) in _IMPORTERS:
+            literal = _literal(node.args)
+            if literal and not literal.startswith("."):
+                yield ImportStatement(literal, [], node.lineno, False, is_for_types)
+        test = ast.unparse(node.test) if isinstance(node, ast.If) else ""
+        always = isinstance(node, ast.Module | ast.ClassDef) or (is_main and test == "__name__ == '__main__'")
+        body = (
+            {id(child) for child in node.body} if isinstance(node, ast.Module | ast.ClassDef | ast.If) else ()
+        )
+        for child in ast.iter_child_nodes(node):
+            in_body = id(child) in body
+            only_typed = is_for_types or (in_body and test.endswith("TYPE_CHECKING") and " " not in test)
+            waiting.append((child, is_certain and always and in_body, only_typed))
+
+
+def computed_imports(module: ast.Module) -> Iterator[str]:
+    """The fixed start, perhaps empty, of each module name that is put together at run time."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call) and called(node) in _IMPORTERS and node.args:
+            start, packages = (
+                node.args[0],
+                [*node.args[1:2], *(k.value for k in node.keywords if k.arg == "package")],
+            )
+            if called(node) == "import_module" and (package := _literal(packages)):
+                yield f"{package}."
+            elif not isinstance(start, ast.Constant):
+                while isinstance(start, ast.BinOp | ast.Call | ast.Attribute | ast.JoinedStr) and (
+                    inner := next(ast.iter_child_nodes(start), None)
+                ):
+                    start = inner  # type: ignore[assignment]
+                yield re.split("[{%]", _literal([start]) or "")[0]
+
+
+def file_names(module: ast.Module) -> Iterator[str]:
+    """Text that could be the path of a Python file below the module's folder."""
+    for node in ast.walk(module):
+        text = node.value if isinstance(node, ast.Constant) else None
+        if isinstance(text, str) and len(text) < 200 and re.fullmatch(r"([\w-]+/)*[\w-]+\.py", text):
+            yield text
+
+
+def uses_own_folder(module: ast.Module) -> bool:
+    return any(
+        (isinstance(node, ast.Name) and node.id == "__file__")
+        or (isinstance(node, ast.Subscript) and ast.unparse(node) in ("sys.argv[0]", "sys.path[0]"))
+        or (isinstance(node, ast.Call) and called(node) in ("load_dotenv", "find_dotenv", "dotenv_values"))
+        for node in ast.walk(module)
+    )
 
 
 def called(call: ast.Call) -> str | None:

@@ -16,6 +16,7 @@ class Settings:
     targets: tuple[str, ...] = ()
     pythons: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
+    requirement_files: tuple[Path, ...] = ()
     parts: Mapping[str, Sequence[str]] = field(
         default_factory=dict
     )  # by each family's PartsSetting.attribute

@@ -1,10 +1,12 @@
 """A SOURCE argument as the files, modules and requirements that it needs."""
 
 import ast
-import dataclasses
+import glob
 import importlib.util
 import os
+import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,25 @@ from tfext_build import toml
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree
 from tfext_build.inputs import own_modules, scan
+from tfext_build.inputs.data_files import Collector
+from tfext_build.inputs.local_modules import OutsideImport, find_local_modules
 from tfext_build.inputs.settings import Settings
+
+# Python has loaded these before a script starts, or has them frozen, so no sibling replaces them.
+_LOADED_FIRST = {
+    "abc",
+    "codecs",
+    "encodings",
+    "genericpath",
+    "io",
+    "ntpath",
+    "os",
+    "posixpath",
+    "site",
+    "stat",
+    "time",
+    "zipimport",
+}
 
 
 class _ToolTable(toml.Table):
@@ -37,31 +57,61 @@ class Input:
     parts: dict[str, list[str]] = field(default_factory=dict)  # of an SDK, named in its script block
     requires_python: SpecifierSet = field(default_factory=SpecifierSet)
     is_script: bool = False  # prints its own JSON, and uses nothing of tfext
-    files: Tree = field(default_factory=dict)
-    modules: dict[Path, ast.Module] = field(default_factory=dict)
+    modules: dict[Path, ast.Module] = field(default_factory=dict)  # all its code, the main file first
     imports: set[str] = field(
         default_factory=set
-    )  # dotted names, with all of tfext's modules that they lead to
+    )  # dotted names, with the modules of tfext that they lead to
+
+    # The rest is for a user's file.
+    root: Path = Path()  # the nearest folder that holds all its files
+    files: Tree = field(default_factory=dict)  # by their paths below the root
+    whole: list[str] = field(default_factory=list)  # patterns below the root: includes and local packages
+    has_include: bool = False
+    left_out: list[str] = field(default_factory=list)  # by wildcards and from packages
+    imported_files: list[Path] = field(default_factory=list)  # the modules that some import leads to
+    outside_imports: list[OutsideImport] = field(default_factory=list)
+    standard_names: dict[str, Path] = field(default_factory=dict)  # its modules that are named like Python's
 
     @property
     def is_file(self) -> bool:
         return self.location.endswith(".py")
 
+    @property
+    def main_name(self) -> str:
+        """The main file's key in `files`."""
+        return next(iter(self.modules)).relative_to(self.root).as_posix()
+
+    @property
+    def shadows(self) -> list[str]:
+        """The standard modules that its own replace. A source shares its process with tfext, which needs them."""
+        return sorted(self.standard_names.keys() - _LOADED_FIRST) if self.is_script else []
+
+    def root_from(self, archive: Path) -> str | None:
+        """The root's path from the archive's folder, or None if they are on different drives."""
+        try:
+            return Path(os.path.relpath(self.root, Path(os.path.realpath(archive)).parent)).as_posix()
+        except ValueError:
+            return None
+
+    def files_from(self, archive: Path) -> Tree:
+        """Its files, by the paths of their originals from the archive's folder. Empty if no path leads there."""
+        root = self.root_from(archive)
+        return {posixpath.normpath(f"{root}/{name}"): file for name, file in self.files.items() if root}
+
 
 def read_inputs(settings: Settings) -> list[Input]:
-    inputs = list(
-        {i.location: i for i in (read_input(s, settings.folder) for s in settings.sources)}.values()
-    )
+    outputs = (settings.output, settings.lock_path)
+    read = (read_input(source, settings.folder, outputs) for source in settings.sources)
+    inputs = list({source.location: source for source in read}.values())
     if len(inputs) > 1 and (script := next((i for i in inputs if i.is_script), None)):
         raise BuildError(f"{script.location} is a plain script, which needs an archive to itself.")
     return inputs
 
 
-def read_input(source: str, folder: Path = Path()) -> Input:
+def read_input(source: str, folder: Path = Path(), outputs: Sequence[Path] = ()) -> Input:
+    """`outputs` are the files that the build will write."""
     if module := built_ins().get(source):
-        # As a user's file is read, so that a copy of it builds the same way.
-        found = _read_file(own_modules.file_of(module))
-        return dataclasses.replace(found, location=module, files={}, imports=found.imports | {module})
+        return _read_built_in(module)
     path = folder / source
     if not source.endswith(".py"):
         if path.exists():
@@ -70,11 +120,62 @@ def read_input(source: str, folder: Path = Path()) -> Input:
     if not path.is_file():
         nearby = [sibling.name for sibling in path.parent.glob("*.py")]
         raise BuildError(f"There is no file {quote(path)}. {suggest(path.name, nearby) if nearby else ''}")
-    return _read_file(path)
+    return _read_file(path, Collector(outputs))
 
 
-def _read_file(path: Path) -> Input:
-    modules, imported = _with_siblings(path)
+def _read_built_in(module: str) -> Input:
+    """As a user's file is read, so that a copy of it builds the same way."""
+    path = own_modules.file_of(module)
+    code = scan.parse(path)
+    source, _ = _read_declarations(path)
+    source.location, source.modules = module, {path: code}
+    _add_imports(source, set(scan.imports(code)))
+    source.imports.add(module)
+    return source
+
+
+def _read_file(given: Path, collector: Collector) -> Input:
+    scan.parse(
+        given
+    )  # first, so that a file which is not Python 3 is called that, by the name that was given
+    source, patterns = _read_declarations(given)
+    path = Path(os.path.realpath(given.parent), given.name)
+    included = [file for pattern in patterns for file in collector.included(path, pattern)]
+    local = find_local_modules(path, included, collector)
+    paths = sorted({*local.files, *included})
+
+    source.root = root = Path(os.path.commonpath([file.parent for file in paths]))
+    source.files = {_name_in_archive(file, root): _read(file) for file in paths}
+    source.has_include = bool(patterns)
+    beside = glob.escape(path.parent.relative_to(root).as_posix())
+    source.whole = sorted(
+        {posixpath.normpath(f"{beside}/{pattern}") for pattern in patterns}
+        | {
+            glob.escape(folder.relative_to(root).as_posix())
+            for folder in local.packages
+            if folder.is_relative_to(root)
+        }
+    )
+    source.left_out = sorted(os.path.relpath(file, path.parent) for file in collector.left_out - {*paths})
+
+    source.modules = local.modules
+    source.imported_files = [file for file in local.modules if local.needs[file]]
+    source.standard_names = dict(sorted(local.standard_names.items()))
+    # Any import might be satisfied in a folder that only a run knows.
+    source.outside_imports = sorted(
+        found._replace(is_certain=found.is_certain and not local.has_unknown_folders)
+        for found in local.outside
+    )
+    source.is_script = not any(need and own_modules.is_own(name) for name, need in local.imports.items())
+    if source.is_script:
+        source.imports = {name for name in local.imports if not own_modules.is_own(name)}
+    else:
+        _add_imports(source, set(local.imports))
+    return source
+
+
+def _read_declarations(path: Path) -> tuple[Input, list[str]]:
+    """What a file's script block says, and its include patterns."""
     block = toml.read_table(_ScriptBlock, _script_block(path), f"The script block of {path}")
     tool = toml.read_table(
         toml.with_parts_keys(_ToolTable), block.tool.get("tfext", {}), f"[tool.tfext] in {path}"
@@ -83,23 +184,15 @@ def _read_file(path: Path) -> Input:
         requires_python = SpecifierSet(block.requires_python)
     except InvalidSpecifier:
         raise BuildError(f'{path}: requires-python takes a range, like ">=3.11".') from None
-    is_script = not any(map(own_modules.is_own, imported))
     # tfext itself is copied in, and a package of that name on an index is not this one.
     requirements = [r for r in block.dependencies if not re.match(r"(?i)\s*tfext\s*($|[^\w.-])", r)]
-    imported = own_modules.imports_with_own(modules.values(), imported)
-    requirements += sorted(own_modules.requirements_of(imported))
-    paths = [*modules, *_data_files(path, tool.include)]
-    files = {_name_in_archive(p, path.parent): _read(p) for p in paths}
-    return Input(
-        str(path.absolute()),
-        requirements,
-        toml.parts_in(tool),
-        requires_python,
-        is_script,
-        files,
-        modules,
-        imported,
-    )
+    return Input(str(path.absolute()), requirements, toml.parts_in(tool), requires_python), tool.include
+
+
+def _add_imports(source: Input, imported: set[str]) -> None:
+    """With the modules of tfext that they lead to, and the packages that those need."""
+    source.imports = own_modules.imports_with_own(source.modules.values(), imported)
+    source.requirements += sorted(own_modules.requirements_of(source.imports))
 
 
 def _name_in_archive(path: Path, folder: Path) -> str:
@@ -136,39 +229,3 @@ def _script_block(path: Path) -> dict[str, Any]:
             break
         content.append(line[1:].removeprefix(" "))
     raise BuildError(f'{path}: end the script block with a line "# ///", and start each line in it with "#".')
-
-
-def _with_siblings(path: Path) -> tuple[dict[Path, ast.Module], set[str]]:
-    """The file and the modules beside it that it imports, directly or not."""
-    modules: dict[Path, ast.Module] = {}
-    imported: set[str] = set()
-    waiting = [path]
-    for current in waiting:
-        if current in modules:
-            continue
-        modules[current] = scan.parse(current)
-        package = ".".join(current.relative_to(path.parent).parts[:-1])
-        for name in set(scan.imports(modules[current], package)) - imported:
-            imported.add(name)
-            parts = name.split(".")
-            for depth in range(1, len(parts) + 1) if all(part.isidentifier() for part in parts) else []:
-                base = path.parent.joinpath(*parts[:depth])
-                waiting += [p for p in (base.with_suffix(".py"), base / "__init__.py") if p.is_file()]
-    return modules, imported
-
-
-def _data_files(path: Path, patterns: list[str]) -> list[Path]:
-    found = []
-    for pattern in patterns:
-        if not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
-            raise BuildError(f"{path}: include takes paths below the file's folder, not {quote(pattern)}.")
-        matches = [
-            file
-            for match in path.parent.glob(pattern)
-            for file in (match.rglob("*") if match.is_dir() else [match])
-            if file.is_file() and "__pycache__" not in file.parts
-        ]
-        if not matches:
-            raise BuildError(f"{path}: include {quote(pattern)} matches no file. Paths start at its folder.")
-        found += matches
-    return found

@@ -48,6 +48,7 @@ def _fetch(
     known: list[Download],
     report: Report,
 ) -> None:
+    wheels.check_local(wanted, requirements, index)
     if missing := wheels.missing(wanted):
         report(f"Fetching {len(missing)} wheels")
         wheels.fetch(missing, requirements, targets, index, known)

@@ -3,15 +3,17 @@
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tfext_build.errors import BuildError
-from tfext_build.files import build_cache, fill_atomically
+from tfext_build.files import build_cache, fill_atomically, sha256
 from tfext_build.launcher.fit import numbers
 from tfext_build.packages.index import Index, UvFailed
 from tfext_build.packages.lock import Wheel
+from tfext_build.packages.pip_to_uv import follow_pip
 from tfext_build.packages.requirements import Requirement
 from tfext_build.packages.resolve import Download, compile_packages, pylock, unreachable
 from tfext_build.targets import Target
@@ -25,6 +27,51 @@ def folder_of(wheel: Wheel) -> Path:
 
 def missing(wheels: list[Wheel]) -> list[Wheel]:
     return [wheel for wheel in wheels if not _is_whole(folder_of(wheel))]
+
+
+def local_wheels(index: Index) -> list[Path]:
+    """The wheels in the folders of this machine that a build takes packages from."""
+    if index.wheels:
+        places = [str(index.wheels)]
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            places = follow_pip(Path(scratch))[0].get("UV_FIND_LINKS", "").split(",")
+    folders = [Path(place.removeprefix("file://")) for place in [*places, str(index.compiled or "")] if place]
+    return [wheel.absolute() for folder in folders if os.path.isdir(folder) for wheel in folder.glob("*.whl")]
+
+
+def changed_locally(wheels: list[Wheel], requirements: list[Requirement], index: Index) -> list[Wheel]:
+    """The locked wheels whose names now belong to other files."""
+    searched = _searched_for(wheels, requirements)
+    local = local_wheels(index) if searched else []
+    return [
+        wheel
+        for wheel in searched
+        if (hashes := {sha256(path.read_bytes()) for path in local if path.name == wheel.file})
+        and wheel.sha256 not in hashes
+    ]
+
+
+def check_local(wheels: list[Wheel], requirements: list[Requirement], index: Index) -> None:
+    """Refuses what a build with an empty cache would refuse, where that takes no network."""
+    if changed := changed_locally(wheels, requirements, index):
+        raise _changed(changed[0])
+    if index.wheels:
+        names = {path.name for path in local_wheels(index)}
+        if gone := [wheel for wheel in _searched_for(wheels, requirements) if wheel.file not in names]:
+            raise BuildError(f"The locked wheel {gone[0].file} is not available.\n{_way_out(index)}")
+
+
+def _searched_for(wheels: list[Wheel], requirements: list[Requirement]) -> list[Wheel]:
+    direct = {requirement.name for requirement in requirements if requirement.is_direct}
+    return [wheel for wheel in wheels if wheel.name not in direct]
+
+
+def _changed(wheel: Wheel) -> BuildError:
+    return BuildError(
+        f"{wheel.file} does not have the hash in the lock, so it has changed since.\n"
+        "Find out why. If you trust the new file, renew the lock with --upgrade."
+    )
 
 
 def fetch(
@@ -66,10 +113,7 @@ def _locate(
             raise BuildError(f"The locked wheel {first.file} is not available.\n{_way_out(index)}")
     for wheel in wheels:
         if found[wheel.file].sha256 != wheel.sha256:
-            raise BuildError(
-                f"{wheel.file} does not have the hash in the lock, so it has changed since.\n"
-                "Find out why. If you trust the new file, renew the lock with --upgrade."
-            )
+            raise _changed(wheel)
     return {download.sha256: download.url for download in found.values()}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from typing import BinaryIO
 
 import click
@@ -10,6 +11,12 @@ from tfext.errors import format_error, quote
 from tfext.protocol import check_output
 from tfext_cli import terminal
 from tfext_cli.options import WRAPPER, query_options, read_query
+
+# Its stdout is not repeated, since that is where a program prints its secrets.
+_ONLY_STDOUT = (
+    "It wrote only to stdout, which Terraform hides when a program fails. Make it write errors to stderr.\n"
+    "To see what it wrote, run it by hand with the query on stdin: echo '{}' | PROGRAM"
+)
 
 
 @click.command("check", context_settings=WRAPPER)
@@ -41,9 +48,13 @@ def command(
         )
     query = provider.encode_query(read_query(pairs, query_file))
     results = []
-    for _ in range(2 if twice else 1):
+    for is_second in (False, True) if twice else (False,):
+        if is_second:
+            time.sleep(1)  # so that a clock which counts in seconds has moved on
         seen = provider.observe(words, query, timeout)
         said = seen.stderr.decode(errors="replace").strip().splitlines()
+        if seen.problem and seen.has_failed and seen.stdout.strip() and not said:
+            _fail([seen.problem, _ONLY_STDOUT])
         if seen.problem:
             _fail([seen.problem, *(f"  stderr: {line}" for line in said[-7:])])
         if problems := check_output.problems(bytes(seen.stdout)):

@@ -25,6 +25,7 @@ class Observed:
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
     problem: str | None = None
+    has_failed: bool = False  # it ended by itself, and not with status 0
 
 
 def encode_query(query: dict[str, str]) -> bytes:
@@ -74,6 +75,7 @@ def observe(program: list[str], query: bytes, timeout: float) -> Observed:
                 "until it lets go.\nStart that child with >/dev/null 2>&1."
             )
         elif status:
+            seen.has_failed = True
             ending = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
             hint = _shebang_problem(program[0]) if status in (126, 127) or b"\r" in seen.stderr else None
             seen.problem = hint or f"The program {ending}. Terraform fails, and shows all of its stderr."

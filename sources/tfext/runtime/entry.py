@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # A build sets it to "quick" or "thorough". The status is not 0, so that Terraform never takes a trial for a result.
 TRIAL_VARIABLE, TRIAL_STATUS = "TFEXT_TRIAL_START", 3
+# Where the archive of a trial will be written, since the program's folder is found from there.
+TRIAL_PATH_VARIABLE = "TFEXT_TRIAL_PATH"
 
 
 def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
@@ -38,13 +40,13 @@ def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
         )
 
     def start(source: "SourceEntry") -> None:
-        location = os.path.join(entry, source["file"]) if source["file"] else str(source["module"])
+        location, prepare = _locate(source, archive, entry)
         if os.environ.get(TRIAL_VARIABLE):
-            _trial_start(manifest, source, location)
+            _trial_start(manifest, source, location, prepare)
         elif source.get("script"):
-            serve_script(location, arguments)
+            serve_script(location, arguments, prepare)
         else:
-            serve(location, source["name"])
+            serve(location, source["name"], prepare)
 
     def run_script() -> None:
         if on_terminal and not arguments:
@@ -65,10 +67,36 @@ def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
         name = choose_source(list(sources), names[0] if names else None)
         return finish(name, lambda: start(sources[name]))
 
+    if first.get("script") and not os.environ.get(TRIAL_VARIABLE):
+        from tfext.runtime import script
+
+        if script.is_unchecked():
+            location, prepare = _locate(first, archive, entry)
+            script.run_unchecked(location, arguments, prepare)
     finish(os.path.basename(archive), run_script if first.get("script") else run_source)
 
 
-def serve(location: str, name: str | None) -> None:
+def _locate(source: "SourceEntry", archive: str, entry: str) -> tuple[str, Callable[[], None]]:
+    """The source's module or file, and what the process that runs it must do first."""
+    if not source["file"]:
+        return str(source["module"]), lambda: None
+    from tfext.runtime.program import location
+
+    if os.environ.get(TRIAL_VARIABLE):
+        archive = os.environ.get(TRIAL_PATH_VARIABLE, archive)
+    program = location.locate(archive, entry, source["file"], source["folder"])
+
+    def prepare() -> None:
+        location.enter(program)
+        if source.get("shadows") and not os.environ.get(TRIAL_VARIABLE):
+            from tfext.runtime.script import forget_shadowed
+
+            forget_shadowed(source["shadows"])
+
+    return program.path, prepare
+
+
+def serve(location: str, name: str | None, prepare: Callable[[], None]) -> None:
     """Answers the query on stdin with the source `name` of a file or module."""
     data = sys.stdin.buffer.read(limits.QUERY_BYTES + 1) if sys.stdin else b""
     query = wire.read_query(data)
@@ -76,16 +104,17 @@ def serve(location: str, name: str | None) -> None:
     limits.set_deadline(seconds)
 
     def work() -> None:
+        prepare()
         worker.work(lambda: run_here(location, name, query), authored=location.endswith(".py"))
 
     _emit(worker.outcome(supervise(work, data, seconds, "timeout_seconds in the query")))
     write_all(1, b"\n")
 
 
-def serve_script(path: str, arguments: list[str]) -> None:
+def serve_script(path: str, arguments: list[str], prepare: Callable[[], None]) -> None:
     from tfext.runtime.script import answer
 
-    _emit(answer(path, arguments))
+    _emit(answer(path, arguments, prepare))
 
 
 def print_from_worker(produce: Callable[[], bytes]) -> None:
@@ -99,10 +128,13 @@ def print_from_worker(produce: Callable[[], bytes]) -> None:
     write_all(1, worker.outcome(finished))
 
 
-def _trial_start(manifest: "Manifest", source: "SourceEntry", location: str) -> None:
+def _trial_start(
+    manifest: "Manifest", source: "SourceEntry", location: str, prepare: Callable[[], None]
+) -> None:
     def load() -> bytes:
         from tfext.runtime.trial_start import load_as_a_run_would
 
+        prepare()
         is_thorough = os.environ[TRIAL_VARIABLE] == "thorough"
         return json.dumps(load_as_a_run_would(manifest, source, location, is_thorough)).encode()
 

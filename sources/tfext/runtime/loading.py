@@ -51,6 +51,7 @@ def _import_file(path: str) -> Any:
     # A file may well be called queue.py or secrets.py. It must not replace that module for others.
     if not name.isidentifier() or name in sys.modules or importlib.util.find_spec(name):
         name = "_tfext_source"
+    sys.argv[0] = path
     sys.path.append(os.path.dirname(path))
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec

@@ -5,12 +5,22 @@ from typing import TypedDict
 from tfext.authoring.description import Description
 
 
-class _Script(TypedDict, total=False):
+class Folder(TypedDict):
+    """The folder that holds all of a user's program, which the archive copies to sources/NUMBER."""
+
+    origin: str | None  # from the archive's own folder; None if no relative path leads there
+    has_include: bool
+    whole: list[str]  # patterns for what was packed with nothing missing: includes and local packages
+
+
+class _UsersFile(TypedDict, total=False):
+    folder: Folder
     script: bool  # prints its own JSON, and uses nothing of tfext
     imports: list[str]  # the packages that a script cannot start without
+    shadows: list[str]  # the standard modules that a script's siblings replace
 
 
-class SourceEntry(Description, _Script):
+class SourceEntry(Description, _UsersFile):
     file: str | None  # in the archive, for a user's source
     module: str | None  # for a built-in
 

@@ -31,6 +31,10 @@ def load_as_a_run_would(
         _import_package(family.package)
         kept: Any = family.parts_setting and manifest.get(family.parts_setting.attribute)
         family.trial_start(kept if is_thorough and isinstance(kept, list) else [])
+    if source["file"]:
+        from tfext.runtime.program.original_folder import copy_that_ran
+
+        return [copy_that_ran(file) for file in files if file]
     return [file for file in files if file]
 
 

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from tfext.errors import SourceError
+from tfext.runtime.after_import import after_import
 from tfext.runtime.failures import explain
 from tfext.runtime.forked_children import ForkedChildren
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _READ = "_tfext_read"  # set on a worker once the author has seen its outcome, or has given it up
 _failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
 _processes: "list[Any]" = []
+_refusals: list[str] = []
 _watched: set[str] = set()
 _children = ForkedChildren()
 
@@ -48,14 +50,21 @@ def watch(*, threads_may_exit: bool = False) -> None:
         _collect_tasks()
     _failed.clear()
     _children.start_listening()
-    if _WatchOnImport not in sys.meta_path:
-        sys.meta_path.insert(0, _WatchOnImport)
-    for name in _WATCHERS.keys() & sys.modules.keys():
-        _watch_module(sys.modules[name])
+    for name in _WATCHERS:
+        after_import(name, _watch_module)
+
+
+def fail_even_if_caught(message: str) -> SourceError:
+    """An error to raise where the archive cannot do what the program asks. Catching it does not save the run."""
+    _refusals.append(message)
+    _children.report(message, lambda: message)
+    return SourceError(message)
 
 
 def first_unread() -> str | None:
     """The message for the first failure that nobody has read."""
+    if _refusals:
+        return _refusals[0]
     if "asyncio" in sys.modules:
         _collect_tasks()
     for worker, kind, error in _failed:
@@ -225,23 +234,3 @@ def _watch_module(module: "Any") -> None:
     if module.__name__ in _WATCHERS.keys() - _watched:
         _watched.add(module.__name__)
         _WATCHERS[module.__name__](module)
-
-
-class _WatchOnImport:
-    """Most sources use none of these modules, and should not pay for importing them."""
-
-    @staticmethod
-    def find_spec(name: str, path: "Any", target: "Any" = None) -> "Any":
-        if name not in _WATCHERS:
-            return None
-        from importlib.machinery import PathFinder
-
-        spec: Any = PathFinder.find_spec(name, path)
-        load = spec.loader.exec_module
-
-        def load_and_watch(module: object) -> None:
-            load(module)
-            _watch_module(module)
-
-        spec.loader.exec_module = load_and_watch
-        return spec

@@ -8,8 +8,8 @@ from rigs.archives import CLOUDFRONT, HERE_ONLY, build, write
 from rigs.processes import failure_of, result_of, run_archive, succeeds, tfext
 from rigs.terminal import Terminal
 from rigs.terraform import Terraform
+from tfext.aws.packaging.services import services_in
 from tfext_build.archive.zipapp import read_manifest
-from tfext_build.inputs import scan
 from tfext_build.terraform import hcl
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("real_wheels", "here")]
@@ -102,6 +102,34 @@ def test_services_that_cannot_be_told_are_all_kept(aws):
     assert "--aws-service sqs" in failure_of(run_archive("a.pyz", "sqs"))
 
 
+def test_a_question_about_a_removed_service_fails_even_if_caught():
+    code = """
+        import json, sys, boto3
+        try:
+            found = eval(sys.argv[1], {"session": boto3.Session()})
+        except Exception:
+            found = []
+        print(json.dumps({"found": str("eu-west-1" in found)}))
+    """
+    build("a.pyz", write("ask.py", code), "--with", "boto3", "--aws-service", "sns", *HERE_ONLY)
+    assert result_of(run_archive("a.pyz", "session.get_available_regions('sns')")) == {"found": "True"}
+    assert result_of(run_archive("a.pyz", "session.get_available_regions('nonsense')")) == {"found": "False"}
+    for question, flag in [
+        ("session.get_available_regions('ec2')", "--aws-service ec2"),
+        ("session.client('sqs')", "--aws-service sqs"),
+        ("session.get_available_services()", "--aws-service all"),
+    ]:
+        assert flag in failure_of(run_archive("a.pyz", question))
+
+
+def test_its_other_jobs_run_without_the_output_check(evaluator):
+    assert "TFEXT_UNCHECKED=1" in failure_of(run_archive(evaluator, "print('Built it')"))
+    assert "only to stdout" in failure_of(run_archive(evaluator, "print('Denied'); exit(2)"))
+    code = "print('Built it'); print('Careful', file=sys.stderr); exit(7)"
+    done = run_archive(evaluator, code, env={"TFEXT_UNCHECKED": "1"})
+    assert (done.returncode, done.stdout, done.stderr) == (7, "Built it\n", "Careful\n")
+
+
 @pytest.mark.parametrize(
     ("code", "names", "uncertain"),
     [
@@ -111,11 +139,13 @@ def test_services_that_cannot_be_told_are_all_kept(aws):
         ("boto3.client(**settings)", set(), True),
         ("make = boto3.client; make('sns')", set(), True),
         ("getattr(boto3, kind)('sns')", set(), True),
+        ("session.get_available_regions('ec2')", {"ec2"}, False),
+        ("session.get_available_services()", set(), True),
         ("self.client.list_queues(); paginator.pages()", set(), False),
     ],
 )
 def test_services_are_found_in_the_code(code, names, uncertain):
-    assert scan.aws_services([ast.parse(code)]) == (names, uncertain)
+    assert services_in([ast.parse(code)]) == (names, uncertain)
 
 
 @pytest.mark.parametrize(

@@ -27,11 +27,18 @@ def prune(wheel: str, folder: Path, services: set[str] | None, imports: set[str]
         changes.append("Added excerpts of the EC2 and Organizations models.")
     if services is not None:
         changes.append("Removed documentation and white space from the JSON data.")
+        changes.append("Added to loaders.py an error for the services that were removed.")
 
     def rewrite(files: dict[str, bytes]) -> dict[str, bytes]:
         helpers = models.helper_models(data) if needs_helpers else {}
         if services is None:
             return files | models.dump_all(helpers)
+        guard = Path(__file__).with_name("removed_services.py").read_text(encoding="utf-8")
+        kept = {version.partition("/")[0] for version in versions}
+        removed = " ".join(sorted({path.name for path in data.iterdir() if path.is_dir()} - kept))
+        files["botocore/loaders.py"] += (
+            f"\n{guard}\n_tfext_guard(Loader, set({removed!r}.split()))\n".encode()
+        )
         return models.minify(files, helpers)
 
     return Pruning(keeps, changes, rewrite)

@@ -8,7 +8,12 @@ from tfext.aws.family import FAMILY
 from tfext.errors import TfextError, quote, suggest
 from tfext.family import Parts, Program
 
-_MAKERS = ("client", "resource", "create_client", "pages", "widened_pages")
+# Each takes a service's name first, and needs its model.
+_MAKERS = (
+    *("client", "resource", "create_client", "pages", "widened_pages", "get_available_regions"),
+    *("get_service_model", "get_service_data", "get_paginator_model", "get_waiter_model"),
+)
+_LISTS_SERVICES = {"get_available_services", "get_available_resources", "list_available_services"}
 _AWS_PACKAGES = ("boto3", "botocore", "tfext.aws")
 _TAKES_SERVICE_FROM_QUERY = "tfext.aws.list_operation.listing"
 # The services that a module of tfext calls.
@@ -40,6 +45,10 @@ def choose_services(
         raise TfextError(f"There is no AWS service {quote(unknown[0])}. {suggest(unknown[0], known)}")
     services = set(named)
     for program in programs:
+        if removed := _removed_data_in(program.code):
+            if program in undeclared:
+                return Parts(None, f"It keeps every AWS service, because the code reads {removed}.")
+            raise TfextError(f"The code reads {removed}, which pruning would cut. Use --aws-service all.")
         literals, is_uncertain = services_in(program.code)
         services |= (
             literals.union(*(_CALLED_BY[module] for module in _CALLED_BY.keys() & program.imports)) & known
@@ -53,6 +62,21 @@ def choose_services(
 
 def _all_because(reason: str) -> Parts:
     return Parts(None, f"It keeps every AWS service, because {reason}. Name them with --aws-service.")
+
+
+def _removed_data_in(modules: Iterable[ast.Module]) -> str | None:
+    """What the code reads of the data that is cut down even for the services that stay."""
+    for module in modules:
+        words = {node.attr for node in ast.walk(module) if isinstance(node, ast.Attribute)}
+        calls = (node for node in ast.walk(module) if isinstance(node, ast.Call))
+        if "get_available_endpoints" in words or any(
+            _called(call) in ("load_data", "get_data") and _literal(call.args) == "endpoints"
+            for call in calls
+        ):
+            return "botocore's table of endpoints"
+        if "documentation" in words and words & {"service_model", "get_service_model", "operation_model"}:
+            return "the documentation in botocore's models"
+    return None
 
 
 def _other_user(wheels: Sequence[tuple[str, Path]]) -> str | None:
@@ -79,7 +103,9 @@ def services_in(modules: Iterable[ast.Module]) -> tuple[set[str], bool]:
                 if name := _literal(given):
                     names.add(name)
                 uncertain |= bool(given) and not name
-            elif _called(call) == "getattr" and call.args and _is_aws(call.args[0]):
+            elif _called(call) in _LISTS_SERVICES or (
+                _called(call) == "getattr" and call.args and _is_aws(call.args[0])
+            ):
                 uncertain = True
         # As in `make = boto3.client`, or `partial(session.client, ...)`.
         called = {id(call.func) for call in calls}

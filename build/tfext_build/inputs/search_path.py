@@ -1,0 +1,128 @@
+"""The folders that a module adds to sys.path, worked out without running it."""
+
+import ast
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tfext_build.inputs import scan
+
+_MOST_STEPS = 2000  # ends the search in names that are defined by each other
+_CONSTANTS = {"pardir": "..", "curdir": ".", "sep": "/"}
+# Each by its last name. A method gets its object as the first argument.
+_FUNCTIONS: dict[str, Callable[..., str]] = {
+    **dict.fromkeys(("str", "fspath", "as_posix"), str),
+    **dict.fromkeys(("abspath", "absolute", "normpath"), os.path.normpath),
+    **dict.fromkeys(
+        ("realpath", "resolve"), lambda path: os.path.realpath(path) if os.path.isabs(path) else path
+    ),
+    **dict.fromkeys(
+        ("join", "joinpath", "Path", "PurePath", "getcwd", "cwd"), lambda *p: os.path.join(*p or ".")
+    ),
+    "dirname": os.path.dirname,
+    "with_name": lambda path, name: os.path.join(os.path.dirname(path), name),
+}
+
+
+class _Unknown(Exception):
+    """The value depends on something that only a run knows."""
+
+
+def added_folders(module: ast.Module, file: Path, main: Path) -> Iterator[Path | None]:
+    """None stands for a folder that cannot be told, or that is the runner's and not the program's."""
+    for expression in _additions(module):
+        evaluator = _Evaluator(module, file, main)
+        for choice in evaluator.choices(expression):
+            try:
+                value = evaluator.text(choice)
+            except (_Unknown, TypeError, ValueError, IndexError, RecursionError):
+                yield None
+                continue
+            if os.path.isabs(value):
+                yield Path(os.path.normpath(value)) if evaluator.used_own_path else None
+            else:  # Terraform starts a program in the configuration's folder, which is usually one of these
+                guesses = (os.path.normpath(base / value) for base in (main.parent, main.parent.parent))
+                yield next((Path(guess) for guess in guesses if os.path.isdir(guess)), None)
+
+
+def _additions(module: ast.Module) -> Iterator[ast.expr]:
+    names = {"sys.path"}
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import):
+            names |= {f"{alias.asname}.path" for alias in node.names if alias.name == "sys"}
+        elif isinstance(node, ast.ImportFrom) and node.module == "sys":
+            names |= {alias.asname or "path" for alias in node.names if alias.name == "path"}
+
+    def is_path(node: ast.expr) -> bool:
+        node = node.value if isinstance(node, ast.Subscript) else node
+        return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node).removeprefix("os.") in names
+
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call) and node.args:
+            method = scan.called(node)
+            if method == "addsitedir":
+                yield node.args[0]
+            elif method in ("insert", "append", "extend") and is_path(getattr(node.func, "value", node)):
+                yield node.args[-1]
+        elif isinstance(node, ast.Assign | ast.AugAssign) and any(
+            map(is_path, node.targets if isinstance(node, ast.Assign) else [node.target])
+        ):
+            sides = [node.value.left, node.value.right] if isinstance(node.value, ast.BinOp) else [node.value]
+            yield from (side for side in sides if not is_path(side))
+
+
+class _Evaluator:
+    def __init__(self, module: ast.Module, file: Path, main: Path) -> None:
+        self.used_own_path = False
+        self._steps = 0
+        self._own = {"__file__": file, "sys.argv[0]": main, "sys.path[0]": main.parent}
+        self._values: dict[str, ast.expr] = {}
+        for node in ast.walk(module):
+            if isinstance(node, ast.Assign):
+                self._values |= {t.id: node.value for t in node.targets if isinstance(t, ast.Name)}
+            elif isinstance(node, ast.AnnAssign | ast.For) and isinstance(node.target, ast.Name):
+                value = node.iter if isinstance(node, ast.For) else node.value
+                self._values |= {node.target.id: value} if value else {}
+
+    def choices(self, node: ast.expr) -> list[ast.expr]:
+        """The elements of a list, or of the list that a loop's variable runs through."""
+        value = self._values.get(node.id, node) if isinstance(node, ast.Name) else node
+        return value.elts if isinstance(value, ast.List | ast.Tuple) else [node]
+
+    def text(self, node: ast.expr) -> str:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise _Unknown
+        if isinstance(node, ast.Name | ast.Subscript) and (own := self._own.get(ast.unparse(node))):
+            self.used_own_path = True
+            return str(own)
+        match node:
+            case ast.Constant(value=str(value)):
+                return value
+            case ast.Name(id=name) if name in self._values:
+                return self.text(self._values[name])
+            case ast.Attribute(attr=name) if name in _CONSTANTS:
+                return _CONSTANTS[name]
+            case ast.Attribute(attr="parent"):
+                return str(Path(self.text(node.value)).parent)
+            case ast.Subscript(
+                value=ast.Attribute(attr="parents", value=path), slice=ast.Constant(value=int(up))
+            ):
+                return str(Path(self.text(path)).parents[up])
+            case ast.Subscript(
+                value=ast.Call(func=ast.Attribute(attr="split"), args=[path]), slice=ast.Constant(value=0)
+            ):
+                return os.path.dirname(self.text(path))
+            case ast.BinOp(op=ast.Div()):
+                return os.path.join(self.text(node.left), self.text(node.right))
+            case ast.BinOp(op=ast.Add()):
+                return self.text(node.left) + self.text(node.right)
+            case ast.JoinedStr():
+                return "".join(map(self.text, node.values))
+            case ast.FormattedValue():
+                return self.text(node.value)
+            case ast.Call() if (called := scan.called(node)) in _FUNCTIONS:
+                is_method = called in ("as_posix", "absolute", "resolve", "joinpath", "with_name")
+                owner = [getattr(node.func, "value", node)] if is_method else []
+                return _FUNCTIONS[called](*map(self.text, [*owner, *node.args]))
+        raise _Unknown

@@ -1,0 +1,68 @@
+"""Decides where a program in an archive appears to lie, and makes it so."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfext.runtime.program.child_python import give_children_an_interpreter
+
+if TYPE_CHECKING:
+    from tfext.runtime.manifest import Folder
+
+
+class Program(NamedTuple):
+    """A user's files: their copies in the cache, and the folder that they were copied from."""
+
+    name: str  # of the main file, below either folder
+    packed: str
+    original: str | None  # None if the program is no longer there
+    folder: "Folder"
+
+    @property
+    def shown(self) -> str:
+        """The folder that the program takes for its own."""
+        return self.packed if self.original is None or self.folder["has_include"] else self.original
+
+    @property
+    def path(self) -> str:
+        return os.path.normpath(os.path.join(self.shown, self.name))
+
+
+def locate(archive: str, entry: str, file: str, folder: "Folder") -> Program:
+    """`entry` is where the archive was unpacked, and `file` the program's path in it: sources/NUMBER/NAME."""
+    sources, number, name = file.split("/", 2)
+    original = None
+    if folder["origin"] is not None:
+        candidate = os.path.normpath(os.path.join(os.path.realpath(archive), os.pardir, folder["origin"]))
+        # Some folder is nearly always at that place, so only the program itself shows that it is the right one.
+        original = candidate if os.path.isfile(os.path.join(candidate, name)) else None
+    return Program(name, os.path.join(os.path.realpath(entry), sources, number), original, folder)
+
+
+def enter(program: Program) -> None:
+    """Prepares the process that is about to run the program, and any Python that it starts."""
+    entry = os.path.dirname(os.path.dirname(program.packed))
+    give_children_an_interpreter(
+        os.path.join(entry, "children"),
+        f"import site; site.addsitedir({os.path.join(entry, 'site-packages')!a}); "
+        f"import {__name__} as here; here.enter_in_child(here.Program(*{tuple(program)!a}))",
+    )
+    _show_folder(program, in_child=False)
+
+
+def enter_in_child(program: Program) -> None:
+    if not hasattr(sys, "_tfext_entered"):  # site reads a virtual environment's .pth files twice
+        vars(sys)["_tfext_entered"] = True
+        _show_folder(program, in_child=True)
+
+
+def _show_folder(program: Program, in_child: bool) -> None:
+    if program.shown == program.packed:
+        from tfext.runtime.program.packed_folder import refuse_what_is_not_packed
+
+        refuse_what_is_not_packed(program)
+    else:
+        from tfext.runtime.program.original_folder import import_from_archive
+
+        # A child may run a file of the folder that the build never saw, with modules of its own.
+        import_from_archive(program.shown, program.packed, allow_unpacked=in_child)
