@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfext_build.errors import BuildError
-from tfext_build.inputs import scan
+from tfext_build.inputs import own_modules, scan
 from tfext_build.inputs.data_files import Collector
 from tfext_build.inputs.search_path import added_folders
 
@@ -45,20 +45,26 @@ class LocalModules:
     standard_names: dict[str, Path] = field(default_factory=dict)  # its modules that are named like Python's
     has_unknown_folders: bool = False  # on sys.path
 
+    @property
+    def uses_tfext(self) -> bool:
+        return any(need and own_modules.is_own(name) for name, need in self.imports.items())
+
 
 def find_local_modules(main: Path, included: Iterable[Path], collector: Collector) -> LocalModules:
     # Python looks beside the file that a link leads to.
     search = list(dict.fromkeys([Path(os.path.realpath(main)).parent, main.parent]))
+    code, is_script = [path for path in included if path.suffix == ".py"], True
     while True:
-        found = _Search(main, search, collector).run([path for path in included if path.suffix == ".py"])
-        if found.search == search:
+        found = _Search(main, search, collector, is_script).run(code)
+        if found.search == search and found.uses_tfext != is_script:
             return found
-        search = found.search  # earlier imports may be satisfied in the new folders
+        # Earlier imports may be satisfied in the new folders, and a source never runs as __main__.
+        search, is_script = found.search, not found.uses_tfext
 
 
 class _Search:
-    def __init__(self, main: Path, search: list[Path], collector: Collector) -> None:
-        self._main, self._collector = main, collector
+    def __init__(self, main: Path, search: list[Path], collector: Collector, is_script: bool) -> None:
+        self._main, self._collector, self._is_script = main, collector, is_script
         self._found = LocalModules(list(search))
         self._waiting: list[tuple[Path, Path, Need]] = []  # a file, the folder that it was found in, its need
 
@@ -85,7 +91,7 @@ class _Search:
             elif folder not in found.search and folder.is_dir():
                 found.search.append(folder)
         package = ".".join(path.relative_to(base).parts[:-1])
-        for each in scan.import_statements(module, package, is_main=path == self._main):
+        for each in scan.import_statements(module, package, is_main=self._is_script and path == self._main):
             own_need = min(need, Need.CERTAIN if each.is_certain else Need.OPTIONAL)
             for name in (each.name, *each.members):
                 found.imports[name] = max(own_need, found.imports.get(name, own_need))

@@ -166,7 +166,7 @@ def _read_file(given: Path, collector: Collector) -> Input:
         found._replace(is_certain=found.is_certain and not local.has_unknown_folders)
         for found in local.outside
     )
-    source.is_script = not any(need and own_modules.is_own(name) for name, need in local.imports.items())
+    source.is_script = not local.uses_tfext
     if source.is_script:
         source.imports = {name for name in local.imports if not own_modules.is_own(name)}
     else:

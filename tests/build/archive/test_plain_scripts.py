@@ -150,7 +150,11 @@ def test_services_are_found_in_the_code(code, names, uncertain):
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [([], "needs boto3"), ([CLOUDFRONT], "archive to itself"), (["--modules"], "no module")],
+    [
+        ([], "needs boto3"),
+        ([CLOUDFRONT], "archive to itself"),
+        (["--modules", "--with", "boto3"], "no module"),
+    ],
 )
 def test_what_cannot_work_fails_the_build(flags, cause):
     assert cause in failure_of(tfext("build", write("old.py", OLD_SCRIPT), *flags, "-o", "a.pyz", *HERE_ONLY))

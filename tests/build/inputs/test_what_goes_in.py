@@ -96,6 +96,7 @@ def test_every_missing_import_is_named():
         "try:\n    import absent\nexcept ImportError: pass",
         "def f():\n    from absent import x",
         "def f():\n    import helper",
+        "import tfext\nif __name__ == '__main__':\n    import absent",
         "import sys, os\nsys.path.append(os.environ['LIB'])\nimport absent",
     ],
 )
