@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator
 
 INDEX = ".tfext-index"
+# A user's files lie this deep in an entry, so that a look at the folders above them stays inside it and is noticed.
+DEPTH = "_/" * 6
 _LOCK_SECONDS = 30
 
 

@@ -23,7 +23,9 @@ def start(archive: str, manifest: "Manifest", target: tuple[str, str]) -> None:
     entry = activate(archive, manifest, target)
     from tfext.runtime.entry import run_archive
 
-    run_archive(archive, manifest, entry)
+    from .cache import DEPTH
+
+    run_archive(archive, manifest, entry, DEPTH)
 
 
 def activate(archive: str, manifest: "Manifest", target: tuple[str, str]) -> str:

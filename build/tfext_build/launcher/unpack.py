@@ -42,6 +42,8 @@ def unpack(archive: str, manifest: "Manifest", target: tuple[str, str], entry: s
             raise cache.Unusable(f"under {needed // 10**6 + 1} MB free")
         index, folders = [], set()
         for name, data, executable in _contents(archive, manifest, target):
+            if name.startswith(SOURCES):
+                name = cache.DEPTH + name
             # As bytes, because an old C locale cannot encode every name.
             path = os.fsencode(entry) + b"/" + name.encode()
             if (folder := os.path.dirname(path)) not in folders:

@@ -23,8 +23,8 @@ TRIAL_VARIABLE, TRIAL_STATUS = "TFEXT_TRIAL_START", 3
 TRIAL_PATH_VARIABLE = "TFEXT_TRIAL_PATH"
 
 
-def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
-    """`entry` is the folder that the archive was unpacked into."""
+def run_archive(archive: str, manifest: "Manifest", entry: str, depth: str = "") -> None:
+    """`entry` is the folder that the archive was unpacked into, and `depth` leads from there to sources/."""
     sources = {source["name"]: source for source in manifest["sources"]}
     arguments = sys.argv[1:]
     first, on_terminal = manifest["sources"][0], os.isatty(0)
@@ -40,7 +40,7 @@ def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
         )
 
     def start(source: "SourceEntry") -> None:
-        location, prepare = _locate(source, archive, entry)
+        location, prepare = _locate(source, archive, entry, depth)
         if os.environ.get(TRIAL_VARIABLE):
             _trial_start(manifest, source, location, prepare)
         elif source.get("script"):
@@ -71,12 +71,12 @@ def run_archive(archive: str, manifest: "Manifest", entry: str) -> None:
         from tfext.runtime import script
 
         if script.is_unchecked():
-            location, prepare = _locate(first, archive, entry)
+            location, prepare = _locate(first, archive, entry, depth)
             script.run_unchecked(location, arguments, prepare)
     finish(os.path.basename(archive), run_script if first.get("script") else run_source)
 
 
-def _locate(source: "SourceEntry", archive: str, entry: str) -> tuple[str, Callable[[], None]]:
+def _locate(source: "SourceEntry", archive: str, entry: str, depth: str) -> tuple[str, Callable[[], None]]:
     """The source's module or file, and what the process that runs it must do first."""
     if not source["file"]:
         return str(source["module"]), lambda: None
@@ -84,7 +84,7 @@ def _locate(source: "SourceEntry", archive: str, entry: str) -> tuple[str, Calla
 
     if os.environ.get(TRIAL_VARIABLE):
         archive = os.environ.get(TRIAL_PATH_VARIABLE, archive)
-    program = location.locate(archive, entry, source["file"], source["folder"])
+    program = location.locate(archive, entry, depth, source["file"], source["folder"])
 
     def prepare() -> None:
         location.enter(program)

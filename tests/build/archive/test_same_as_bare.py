@@ -158,6 +158,7 @@ LOOKS = [
     "(HERE / 'teams').is_dir()",
     "os.path.exists(HERE / '.env')",
     "os.access(HERE.parent / 'size.txt', os.R_OK)",
+    "list(HERE.parents[1].glob('wheels/*'))",
     "open(HERE / 'teams/red.json')",
     "open(HERE / 'out.txt', 'w')",
     "subprocess.run(['ls', HERE / 'teams'])",
@@ -169,7 +170,7 @@ AROUND = {"teams/red.json": "{}", ".env": "A=b", "../size.txt": "3", "data/a.txt
 @pytest.mark.parametrize("version", ["3.10", "3.12", "3.15"])
 def test_without_its_folder_no_look_finds_nothing(version, here):
     archive = shutil.copy(packaged(LOOKER, AROUND, "--python", version), here)
-    for look in LOOKS:
+    for look in [*LOOKS, "(HERE.parents[5] / 'settings').exists()"]:
         assert "include" in failure_of(run_archive(archive, look, python=tools.python(version))), look
 
 

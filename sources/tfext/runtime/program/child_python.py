@@ -55,7 +55,7 @@ def _create(folder: str, python: str, executable: str, files: dict[str, str]) ->
 
 def _let_children_load_site(subprocess: Any) -> None:
     """multiprocessing and joblib hand on this process's -I -S, with which a child would ignore the environment."""
-    inherited = subprocess._args_from_interpreter_flags
+    inherited = getattr(subprocess, "_args_from_interpreter_flags", list)  # a sibling may have that name
     subprocess._args_from_interpreter_flags = lambda: [
         "-E" if flag == "-I" else flag for flag in inherited() if flag != "-S"
     ]

@@ -14,6 +14,7 @@ class Program(NamedTuple):
     """A user's files: their copies in the cache, and the folder that they were copied from."""
 
     name: str  # of the main file, below either folder
+    entry: str  # where the archive was unpacked
     packed: str
     original: str | None  # None if the program is no longer there
     folder: "Folder"
@@ -28,20 +29,23 @@ class Program(NamedTuple):
         return os.path.normpath(os.path.join(self.shown, self.name))
 
 
-def locate(archive: str, entry: str, file: str, folder: "Folder") -> Program:
-    """`entry` is where the archive was unpacked, and `file` the program's path in it: sources/NUMBER/NAME."""
+def locate(archive: str, entry: str, depth: str, file: str, folder: "Folder") -> Program:
+    """`file` is the program's path in the archive, sources/NUMBER/NAME, and lies below `entry` and `depth`."""
     sources, number, name = file.split("/", 2)
     original = None
     if folder["origin"] is not None:
         candidate = os.path.normpath(os.path.join(os.path.realpath(archive), os.pardir, folder["origin"]))
         # Some folder is nearly always at that place, so only the program itself shows that it is the right one.
         original = candidate if os.path.isfile(os.path.join(candidate, name)) else None
-    return Program(name, os.path.join(os.path.realpath(entry), sources, number), original, folder)
+    entry = os.path.realpath(entry)
+    return Program(
+        name, entry, os.path.normpath(os.path.join(entry, depth, sources, number)), original, folder
+    )
 
 
 def enter(program: Program) -> None:
     """Prepares the process that is about to run the program, and any Python that it starts."""
-    entry = os.path.dirname(os.path.dirname(program.packed))
+    entry = program.entry
     give_children_an_interpreter(
         os.path.join(entry, "children"),
         f"import site; site.addsitedir({os.path.join(entry, 'site-packages')!a}); "

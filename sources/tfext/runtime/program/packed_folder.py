@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from tfext.runtime.program.location import Program
 
 # These search the import path, or look for source lines, whatever the program is about.
-_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources", "linecache", "inspect", "site")
+_MACHINERY = {
+    *("importlib", "_frozen_importlib", "_frozen_importlib_external", "zipimport", "site"),
+    *("importlib_metadata", "pkg_resources", "linecache", "inspect"),
+}
 _WRITING = os.O_WRONLY | os.O_RDWR
 
 
@@ -49,6 +52,10 @@ class _Watched:
 
     def __init__(self, function: Callable[..., Any], guard: "_Guard") -> None:
         self.__wrapped__, self.__name__, self._guard = function, function.__name__, guard
+        self.__module__ = "os"
+
+    def __reduce__(self) -> str:
+        return self.__name__  # by name, as for pool.map(os.stat, paths)
 
     def __call__(self, path: Any, *arguments: Any, **keywords: Any) -> Any:
         if keywords.get("dir_fd") is None:
@@ -59,7 +66,7 @@ class _Watched:
 class _Guard:
     def __init__(self, program: "Program") -> None:
         self._program = program
-        self._entry = os.path.dirname(os.path.dirname(program.packed))
+        self._entry = program.entry
         self._ours = tuple(os.path.join(self._entry, name, "") for name in ("site-packages", "children"))
         self._patterns = [pattern.split("/") for pattern in program.folder["whole"]]
         self._thread = threading.local()
@@ -85,7 +92,7 @@ class _Guard:
                 self.check(self.list_folder, given[2] or ".")
 
     def check(self, rule: Callable[[str], None], path: Any) -> None:
-        """Applies the rule if the path is beside the program, or up to two folders above it."""
+        """Applies the rule if the path is beside the program, or in the folders above it."""
         if not isinstance(path, str | bytes | os.PathLike) or getattr(self._thread, "is_checking", False):
             return
         try:
@@ -95,7 +102,7 @@ class _Guard:
         folder = os.path.join(path, "")
         if not folder.startswith(self._entry + os.sep) or folder.startswith(self._ours):
             return
-        if sys._getframe(2).f_globals.get("__name__", "").startswith(_MACHINERY):
+        if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _MACHINERY:
             return
         self._thread.is_checking = True
         try:
@@ -116,18 +123,19 @@ class _Guard:
     def glob(self, pattern: str) -> None:
         import glob
 
-        def finds(folder: str) -> bool:
-            relative = os.path.relpath(pattern, self._program.packed)
-            return any(glob.iglob(relative, root_dir=folder, recursive=True))
-
-        if not glob.has_magic(pattern):
-            return self.read(pattern)
-        # As in "data/*.json", where the wildcard itself lies within what was packed.
-        if self._is_whole(pattern) or (self._program.folder["has_include"] and finds(self._program.packed)):
-            return None
-        if self._program.original is None or finds(self._program.original):
+        packed, original = self._program.packed, self._program.original
+        relative = os.path.relpath(pattern, packed)
+        if not glob.has_magic(relative):
+            self.read(pattern)
+        elif self._is_whole(pattern):  # as in "data/*.json", where the wildcard lies within what was packed
+            pass
+        elif original:
+            for name in glob.iglob(relative, root_dir=original, recursive=True):
+                self.read(os.path.normpath(os.path.join(packed, name)))
+        elif not (
+            self._program.folder["has_include"] and glob.glob(relative, root_dir=packed, recursive=True)
+        ):
             self._refuse("looks for", pattern)
-        return None
 
     def make_folder(self, path: str) -> None:
         if not os.path.isdir(path):
