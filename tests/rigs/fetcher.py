@@ -17,6 +17,6 @@ def fetcher(query: Options):
     return {
         "page": urllib.request.urlopen(query.url).read().decode() if query.url else "",
         "authorities": ssl.create_default_context().cert_store_stats()["x509_ca"],
-        "python": sys.executable,
+        "python": os.path.realpath(sys.executable),
         "umask": os.umask(0),
     }

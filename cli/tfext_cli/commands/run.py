@@ -112,7 +112,7 @@ def _program(source: str, arguments: list[str], pdb: bool, dependencies: dict[st
     if zipapp.is_archive(source):
         if pdb or any(dependencies.values()):
             raise click.UsageError(
-                "--pdb, --with, --wheels and --upgrade are for a source, not for an archive."
+                "--pdb, --with, -r, --wheels and --upgrade are for a source, not for an archive."
             )
         manifest = zipapp.read_manifest(Path(source))
         runner = ["sh"] if "runtimes" in manifest else [sys.executable, "-I", "-S"]

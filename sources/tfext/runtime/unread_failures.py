@@ -23,6 +23,7 @@ _READ = "_tfext_read"  # set on a worker once the author has seen its outcome, o
 _failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
 _processes: "list[Any]" = []
 _refusals: list[str] = []
+_loops: set[int] = set()  # the event loops that ran
 _watched: set[str] = set()
 _children = ForkedChildren()
 
@@ -39,6 +40,7 @@ def failing_on_unread() -> Iterator[None]:
         threading.excepthook, sys.unraisablehook = hooks
         _failed.clear()
         _processes.clear()
+        _loops.clear()
     if failure:
         raise SourceError(failure)
 
@@ -46,8 +48,6 @@ def failing_on_unread() -> Iterator[None]:
 def watch(*, threads_may_exit: bool = False) -> None:
     """Starts to record failures. With `threads_may_exit`, sys.exit(0) in a thread is none."""
     _watch_threads(threads_may_exit)
-    if "asyncio" in sys.modules:  # failures of earlier runs in this process are not this run's
-        _collect_tasks()
     _failed.clear()
     _children.start_listening()
     for name in _WATCHERS:
@@ -65,7 +65,7 @@ def first_unread() -> str | None:
     """The message for the first failure that nobody has read."""
     if _refusals:
         return _refusals[0]
-    if "asyncio" in sys.modules:
+    if _loops:
         _collect_tasks()
     for worker, kind, error in _failed:
         if not getattr(worker, _READ, False):
@@ -206,6 +206,7 @@ def _watch_tasks(module: "Any") -> None:
         log(loop, context)
 
     module.BaseEventLoop.default_exception_handler = unhandled
+    _before(module.BaseEventLoop, "run_forever", lambda loop: _loops.add(id(loop)))
 
 
 def _is_watching() -> bool:
