@@ -15,8 +15,8 @@ from tfext.errors import SourceError, format_error, quote
 from tfext.protocol import wire
 from tfext.protocol.canonical import Refused, to_text
 from tfext.runtime.evaluate import evaluate
-from tfext.runtime.failures import explain
-from tfext.runtime.unread_failures import failing_on_unread
+from tfext.runtime.failures.explain import explain
+from tfext.runtime.failures.unread_failures import failing_on_unread
 
 __all__ = ["run"]
 

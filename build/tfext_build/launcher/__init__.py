@@ -6,6 +6,7 @@ Python 2.7 must be able to run this file and fit.py, hence the type comments.
 import json
 import os
 import sys
+import time
 
 from . import fit
 
@@ -14,6 +15,7 @@ if MYPY:
     from tfext.runtime.manifest import Manifest  # noqa: F401
 
 MANIFEST = "tfext-manifest.json"
+STARTED = time.time()  # for the summary that TFEXT_DEBUG asks for
 
 
 def read_manifest():

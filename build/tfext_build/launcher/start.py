@@ -70,7 +70,7 @@ def activate(archive: str, manifest: "Manifest", target: tuple[str, str]) -> str
 
 
 def _forget_host() -> None:
-    """Does what `-I -S` would have. botocore, for one, would pick up the host's certifi or awscrt."""
+    """Does what `-I -S` would have. Some SDKs would pick up the host's optional packages."""
     if sys.flags.isolated and sys.flags.no_site:
         del sys.path[0]  # the archive; this package finds its modules without it
         return

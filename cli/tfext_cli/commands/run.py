@@ -35,7 +35,7 @@ class _Program(NamedTuple):
 @click.option("--typed", is_flag=True, help="Print the value as the module's output has it, as JSON.")
 @click.option("--mock", is_flag=True, help="Print a block for `terraform test` that overrides the module.")
 @click.option("--module", metavar="NAME", help="With --mock: the name of your module block.")
-@click.option("--debug", is_flag=True, help="Show tracebacks and each API call.")
+@click.option("--debug", is_flag=True, help="Show tracebacks, each API call, and where the time went.")
 @click.option("--pdb", is_flag=True, help="Stop at breakpoint() and on errors, with no deadline.")
 @dependency_options
 def command(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from tfext.errors import SourceError, debug, excerpt
+from tfext.errors import SourceError, excerpt
 from tfext.http.connections import Route
 from tfext.http.transport import REPLY_BYTES, Reply, Transport
 from tfext.http.urls import origin_of
@@ -105,23 +105,20 @@ class Client:
         data: bytes | None,
         before_each: Callable[[], None],
     ) -> Reply:
-        attempts = Attempts()
+        attempts = Attempts(action if self.origin.name in action else f"{action} at {self.origin.name}")
         while True:
-            before_each()
+            attempts.begin(before_each)
             try:
                 reply = self._transport.exchange("GET" if data is None else "POST", url, headers, data)
             except (OSError, http.client.HTTPException) as error:
-                debug(f"{action}: {type(error).__name__}")
                 is_untrusted = isinstance(error, ssl.SSLCertVerificationError)
-                if is_untrusted or (pause := attempts.pause_after(TRANSIENT)) is None:
+                if (pause := attempts.end(type(error).__name__, None if is_untrusted else TRANSIENT)) is None:
                     raise SourceError(
                         f"{action} failed. Cannot reach {self.origin.name}: {type(error).__name__}: {excerpt(error, 300)}\n"
                         + (self._advice.certificate if is_untrusted else self._advice.network)
                     ) from None
             else:
-                debug(f"{action}: {reply.status}")
-                setback = self._setback_of(reply)
-                if setback is None or (pause := attempts.pause_after(setback)) is None:
+                if (pause := attempts.end(str(reply.status), self._setback_of(reply))) is None:
                     return reply
             time.sleep(pause)
 

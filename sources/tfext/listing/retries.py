@@ -2,9 +2,11 @@
 
 import random
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tfext import limits
+from tfext.runtime.timings import Call, record
 
 _TRANSIENT_ATTEMPTS = 4
 _LONGEST_PAUSE = 10
@@ -22,25 +24,37 @@ THROTTLED, TRANSIENT = Setback(is_throttling=True), Setback(is_throttling=False)
 
 
 class Attempts:
-    """Counts the setbacks of one request."""
+    """The attempts at one request. `name` says what is asked of whom, for TFEXT_DEBUG."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._count = 0
         self._transient = 0  # counted apart, or a long throttled request could not survive one reset
-        self._sent = time.monotonic()
+        self._sent, self._held_back = time.monotonic(), 0.0
 
-    def pause_after(self, setback: Setback) -> float | None:
-        """How long to wait before the next attempt, or None to give up."""
-        self.count += 1
+    def begin(self, pace: Callable[[], None] = lambda: None) -> None:
+        """Call it just before each attempt. `pace` may wait, to keep to a rate limit."""
+        asked = time.monotonic()
+        pace()
+        self._sent = time.monotonic()
+        self._held_back = self._sent - asked
+
+    def end(self, outcome: str, setback: Setback | None) -> float | None:
+        """Call it after each attempt. Returns how long to wait before the next, or None if there is none."""
+        duration = time.monotonic() - self._sent
+        self._count += 1
+        pause = self._pause(setback, duration) if setback else None
+        throttled = self._held_back + (pause or 0 if setback and setback.is_throttling else 0)
+        record(Call(self._name, outcome, duration, self._count - 1, pause, throttled))
+        return pause
+
+    def _pause(self, setback: Setback, duration: float) -> float | None:
         self._transient += not setback.is_throttling
         if not setback.is_throttling and self._transient >= _TRANSIENT_ATTEMPTS:
             return None
-        doublings = min(self.count if setback.is_throttling else self._transient, 10)
+        doublings = min(self._count if setback.is_throttling else self._transient, 10)
         pause = max(setback.at_least, random.uniform(0.5, 1) * min(_LONGEST_PAUSE, 0.2 * 2.0**doublings))
-        duration, self._sent = (
-            time.monotonic() - self._sent,
-            time.monotonic() + pause,
-        )  # the next may take as long
+        # The next attempt may take as long as this one did.
         return None if pause + duration + _MARGIN_SECONDS > limits.seconds_left() else pause
 
 

@@ -3,15 +3,16 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Mapping
 
 from tfext import limits
 from tfext.errors import SourceError, TfextError, format_error
 from tfext.protocol import wire
-from tfext.runtime import worker
+from tfext.runtime import timings, worker
+from tfext.runtime.failures.unread_failures import failing_on_unread
 from tfext.runtime.loading import choose_source, load_sources
 from tfext.runtime.supervisor import supervise, write_all
-from tfext.runtime.unread_failures import failing_on_unread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -155,7 +156,11 @@ def run_here(location: str, name: str | None, query: Mapping[str, str]) -> bytes
         sources = load_sources(location)
         from tfext.runtime.evaluate import evaluate
 
-        return evaluate(sources[choose_source(list(sources), name)], query)
+        ready = time.time()
+        try:
+            return evaluate(sources[choose_source(list(sources), name)], query)
+        finally:
+            timings.summarize(ready)
 
 
 def finish(label: str, action: Callable[[], None]) -> None:

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from tfext import limits
 from tfext.errors import MAX_LINES, SourceError, debugging
 from tfext.protocol import check_output
-from tfext.runtime import unread_failures, worker
-from tfext.runtime.failures import explain
+from tfext.runtime import worker
+from tfext.runtime.failures import unread_failures
+from tfext.runtime.failures.explain import explain
 from tfext.runtime.loading import add_site_builtins
 from tfext.runtime.supervisor import supervise, write_all
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from tfext.errors import SourceError, format_error
-from tfext.runtime.failures import explain
+from tfext.runtime.failures.explain import explain
 from tfext.runtime.supervisor import Finished, write_all
 
 _RESULT, _FAILURE = b"R", b"F"

@@ -11,7 +11,7 @@ from tfext.fly.sources.ips import fly_ips
 from tfext.fly.sources.machines import fly_machines
 from tfext.fly.sources.organizations import fly_organizations
 from tfext.fly.sources.user import fly_user
-from tfext.http import client
+from tfext.listing import retries
 from tfext.testing import run
 
 VIEWER = {"data": {"viewer": {"__typename": "Macaroon", "email": "a@example.com", "name": "A"}}}
@@ -104,7 +104,7 @@ def test_requests_keep_to_one_a_second_after_a_burst_of_three(fly, monkeypatch):
         "time",
         types.SimpleNamespace(monotonic=lambda: now[0], sleep=lambda s: now.__setitem__(0, now[0] + s)),
     )
-    monkeypatch.setattr(client, "debug", lambda line: sent.append(now[0] - 100))
+    monkeypatch.setattr(retries, "record", lambda call: sent.append(now[0] - 100))
     fly.apps = [{"id": "id", "name": f"app{n}"} for n in range(12)]
     run(fly_apps, org="acme")
     assert sent == [0, 0, 0, 1, 2, 3]

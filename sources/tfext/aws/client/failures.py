@@ -43,7 +43,7 @@ _RENEW = "The AWS credentials have expired. Renew them (for SSO: aws sso login) 
 @contextlib.contextmanager
 def explained(session: Session, place: str) -> Iterator[None]:
     """`place` reads as in "account 123456789012, us-east-1"."""
-    session.last_call.operation = None
+    session.last_call.operation, session.last_call.place = None, place
     try:
         yield
     except exceptions.UnknownServiceError:

@@ -31,7 +31,7 @@ class Session:
         self.cancelled = threading.Event()
         self.last_call = threading.local()
         self._lock = threading.Lock()  # making a client is not thread-safe; using one is
-        self._retries = Retries(self.cancelled)
+        self._retries = Retries(self.cancelled, self.last_call)
         self.core.set_default_client_config(
             Config(
                 connect_timeout=min(10.0, socket_timeout()),
@@ -41,6 +41,7 @@ class Session:
             )
         )
         # On the session, so that they also cover the clients that botocore makes to fetch credentials.
+        self.core.register("request-created", self._retries.begin_attempt)
         self.core.register("needs-retry", self._retries.pause_before_retry)
         self.core.register("before-parse", check_reply)
         self.core.register("provide-client-params", self._note_call)

@@ -11,8 +11,8 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from tfext.errors import quote
+from tfext.runtime.failures.unread_failures import fail_even_if_caught
 from tfext.runtime.program.private_files import is_private
-from tfext.runtime.unread_failures import fail_even_if_caught
 
 if TYPE_CHECKING:
     from tfext.runtime.program.location import Program

@@ -3,6 +3,7 @@
 import os
 import sys
 
+import tfext
 from tfext.errors import TfextError, debugging
 from tfext.redaction import redact
 
@@ -56,7 +57,7 @@ def _place(error: BaseException) -> str:
     """The innermost line of the author's code, or failing that of any code."""
     libraries = (
         os.path.dirname(os.__file__),
-        os.path.dirname(os.path.dirname(os.path.dirname(__file__))),
+        os.path.dirname(tfext.__path__[0]),
         "<",
     )
     places = []

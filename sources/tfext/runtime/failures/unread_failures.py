@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 
 from tfext.errors import SourceError
 from tfext.runtime.after_import import after_import
-from tfext.runtime.failures import explain
-from tfext.runtime.forked_children import ForkedChildren
+from tfext.runtime.failures.explain import explain
+from tfext.runtime.failures.forked_children import ForkedChildren
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
