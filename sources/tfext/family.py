@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     import ast
     from pathlib import Path
 
+# A requirement with this extra, as in "name[tfext-data]>=2", asks for a wheel of `Family.data_wheels`.
+DATA_EXTRA = "tfext-data"
+
 
 class PartsSetting(NamedTuple):
     """The setting that names which parts of a large SDK an archive keeps."""
@@ -35,6 +38,7 @@ class Program(NamedTuple):
 class Parts(NamedTuple):
     kept: set[str] | None  # None keeps all
     note: str | None = None
+    data_only: frozenset[str] = frozenset()  # set by the build: the `data_wheels` whose code nothing needs
 
 
 class Pruning(NamedTuple):
@@ -56,6 +60,9 @@ class Family:
     sdk: tuple[str, ...] = ()
     # For a wheel that works without its native code, a pattern for those files. They go unless others use it.
     optional_native: Mapping[str, str] = {}
+    # For a wheel that it requires with DATA_EXTRA, a pattern for the data files. The wheel is locked without its
+    # dependencies, and loses its other files before `prune`. If anything else requires it, it is left whole.
+    data_wheels: Mapping[str, str] = {}
     parts_setting: PartsSetting | None = None
     # The public class of the query fields that its sources share, and the page of docs/ that explains them.
     shared_options: tuple[str, str] | None = None

@@ -10,6 +10,8 @@ from rigs import tools
 from tfext import catalog
 
 PROJECT = Path(__file__).resolve().parents[2]
+# Wheels that are never installed, so requirements-dev.txt does not pin them.
+_DATA_PINS = "google-api-python-client==2.204.1\n"
 _FETCH = """
 import pathlib, re, sys, urllib.request
 from tfext import catalog
@@ -18,24 +20,34 @@ from tfext_build.packages import requirements
 from tfext_build.packages import resolve
 from tfext_build import targets
 
-wanted = catalog.requirements().values()
-everywhere = targets.make_targets(list(targets.PLATFORMS), targets.DEFAULT_PYTHONS, "2.17")
-pins = re.findall(r"(?m)^([\\w-]+)==(\\S+)", pathlib.Path(sys.argv[2]).read_text())
-for download in resolve.resolve(requirements.parse_requirements(wanted), everywhere, index.Index(), pins)[1]:
+pins = re.findall(r"(?m)^([\\w-]+)==(\\S+)", sys.argv[2])
+downloads = set()
+# One at a time, so that a requirement with no wheel for some target does not take the others' away.
+for wanted in requirements.parse_requirements(catalog.requirements().values()):
+    fitting = targets.make_targets(list(targets.PLATFORMS), targets.DEFAULT_PYTHONS, "2.17")
+    while True:
+        try:
+            downloads.update(resolve.resolve([wanted], fitting, index.Index(), pins)[1])
+            break
+        except resolve.NoWheel as lack:
+            fitting.remove(lack.target)
+            if not fitting:
+                raise
+for download in downloads:
     urllib.request.urlretrieve(download.url, pathlib.Path(sys.argv[1], download.file))
 """
 
 
 def wheelhouse():
-    """What the built-in sources need on every target, at the versions that the project pins."""
-    pins = PROJECT / "requirements-dev.txt"
+    """What the built-in sources need on every target that has wheels, at the versions that the project pins."""
+    pins = (PROJECT / "requirements-dev.txt").read_text() + _DATA_PINS
 
     def fetch(folder):
         folder.mkdir()
-        tools.fetch(sys.executable, "-c", _FETCH, str(folder), str(pins))
+        tools.fetch(sys.executable, "-c", _FETCH, str(folder), pins)
 
     # Named by what it holds, so that checkouts with other requirements can share the tools folder.
-    recipe = pins.read_text() + " ".join(catalog.requirements().values())
+    recipe = pins + " ".join(catalog.requirements().values())
     return tools.made_once(f"wheelhouse-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}", fetch)
 
 

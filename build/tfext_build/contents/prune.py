@@ -68,7 +68,10 @@ def prune(wheel: Wheel, parts: Mapping[Family, Parts], usage: Usage) -> Pruned:
     if usage.is_built_ins_only and wheel.name == "tzdata":  # built-ins use only UTC and fixed offsets
         prunings.append(Pruning(lambda path: not path.startswith("tzdata/"), ["Removed the time zones."]))
     for family, chosen in parts.items():
-        if wheel.name in family.sdk and (own := family.prune(wheel.name, folder, chosen.kept, usage.imports)):
+        if is_data := wheel.name in chosen.data_only:
+            prunings.append(_all_but_data(family.data_wheels[wheel.name]))
+        is_theirs = is_data or wheel.name in family.sdk
+        if is_theirs and (own := family.prune(wheel.name, folder, chosen.kept, usage.imports)):
             prunings.append(own)
 
     files = read_tree(folder, lambda path: all(pruning.keeps(path) for pruning in reversed(prunings)))
@@ -87,6 +90,11 @@ def prune(wheel: Wheel, parts: Mapping[Family, Parts], usage: Usage) -> Pruned:
     metadata = BytesHeaderParser().parsebytes(files[path].data)
     changes = [change for pruning in prunings for change in pruning.changes]
     return Pruned(files, licences, _licence_name(metadata), str(metadata.get("Requires-Python", "")), changes)
+
+
+def _all_but_data(pattern: str) -> Pruning:
+    kept = re.compile(rf"{pattern}|[^/]+\.dist-info/.*")
+    return Pruning(lambda path: bool(kept.fullmatch(path)), ["Removed its code, and kept only data."])
 
 
 def _licence_name(metadata: Message) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from packaging.markers import Marker
 from packaging.utils import parse_wheel_filename
 
 from tfext.errors import shorten
+from tfext.family import DATA_EXTRA
 from tfext_build import toml
 from tfext_build.errors import BuildError
 from tfext_build.launcher.fit import numbers
@@ -49,26 +50,17 @@ def resolve(
     requirements: list[Requirement], targets: list[Target], index: Index, keep: Pins = ()
 ) -> tuple[Lock, list[Download]]:
     """Versions in `keep` stay wherever they still fit."""
-    texts, pins = [requirement.text for requirement in requirements], list(keep)
-    chosen: dict[Target, list[Download]] = {}
-    alike = False
-    while True:
-        # One resolution for all platforms is quick, but it cannot know which wheels a target can use.
-        packages = _universal(texts, targets, index, pins)
-        picks = {
-            target: _pick(packages, target, _oldest(targets, target))
-            for target in targets
-            if packages is not None
-        }
-        fitting = {target: pick for target, pick in picks.items() if pick is not None}
-        chosen.update(fitting)
-        if packages is not None and len(fitting) == len(targets):
-            alike = not any(re.search(r"platform|os_name|implementation", p.marker or "") for p in packages)
-        hard = next((target for target in targets if target not in chosen), None)
-        if hard is None:
-            break
-        chosen[hard] = _for_one(texts, hard, index, pins)
-        pins = list({**dict(pins), **{d.name: d.version for d in chosen[hard]}}.items())
+    pins = list(keep)
+    for_data = {r.name: text for r in requirements if (text := without_data_extra(r.text)) != r.text}
+    texts = [r.text for r in requirements if without_data_extra(r.text) == r.text]
+    chosen, alike = _choose(texts, targets, index, pins)
+    # Where a wheel's code is needed too, one version must serve both uses.
+    while in_earnest := sorted(for_data.keys() & {d.name for pick in chosen.values() for d in pick}):
+        texts += [for_data.pop(name) for name in in_earnest]
+        chosen, alike = _choose(texts, targets, index, pins)
+    if for_data:
+        data, is_data_alike = _choose(list(for_data.values()), targets, index, pins, ["--no-deps"])
+        chosen, alike = {t: chosen[t] + data[t] for t in targets}, alike and is_data_alike
 
     downloads = sorted({d for pick in chosen.values() for d in pick}, key=lambda d: (d.name, d.file))
     wheels = [
@@ -91,11 +83,46 @@ def resolve(
     return lock, downloads
 
 
-def _universal(texts: list[str], targets: list[Target], index: Index, pins: Pins) -> list[Package] | None:
+def without_data_extra(text: str) -> str:
+    """A requirement as an index knows it. It differs from `text` if that asks for a wheel's data alone."""
+    return text.replace(f"[{DATA_EXTRA}]", "")
+
+
+def _choose(
+    texts: list[str], targets: list[Target], index: Index, pins: Pins, options: Sequence[str] = ()
+) -> tuple[dict[Target, list[Download]], bool]:
+    """The wheels of each target, and whether every platform takes the same packages."""
+    chosen: dict[Target, list[Download]] = {}
+    alike = False
+    while True:
+        # One resolution for all platforms is quick, but it cannot know which wheels a target can use.
+        packages = _universal(texts, targets, index, pins, options)
+        picks = {
+            target: _pick(packages, target, _oldest(targets, target))
+            for target in targets
+            if packages is not None
+        }
+        fitting = {target: pick for target, pick in picks.items() if pick is not None}
+        chosen.update(fitting)
+        if packages is not None and len(fitting) == len(targets):
+            alike = not any(re.search(r"platform|os_name|implementation", p.marker or "") for p in packages)
+        hard = next((target for target in targets if target not in chosen), None)
+        if hard is None:
+            return chosen, alike
+        chosen[hard] = _for_one(texts, hard, index, pins, options)
+        pins = list({**dict(pins), **{d.name: d.version for d in chosen[hard]}}.items())
+
+
+def _universal(
+    texts: list[str], targets: list[Target], index: Index, pins: Pins, options: Sequence[str]
+) -> list[Package] | None:
     oldest = min((target.python for target in targets), key=numbers)
     try:
         return compile_packages(
-            texts, index, ["--universal", "--fork-strategy", "fewest", "--python-version", oldest], pins
+            texts,
+            index,
+            ["--universal", "--fork-strategy", "fewest", "--python-version", oldest, *options],
+            pins,
         )
     except UvFailed as failure:
         if failure.found_no_solution:
@@ -103,9 +130,11 @@ def _universal(texts: list[str], targets: list[Target], index: Index, pins: Pins
         raise unreachable(failure) from None
 
 
-def _for_one(texts: list[str], target: Target, index: Index, pins: Pins) -> list[Download]:
+def _for_one(
+    texts: list[str], target: Target, index: Index, pins: Pins, options: Sequence[str]
+) -> list[Download]:
     try:
-        packages = compile_packages(texts, index, target.uv_arguments, pins)
+        packages = compile_packages(texts, index, [*target.uv_arguments, *options], pins)
     except UvFailed as failure:
         if not failure.found_no_solution:
             raise unreachable(failure) from None

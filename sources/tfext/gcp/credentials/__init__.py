@@ -1,0 +1,1 @@
+"""Gets an access token for the identity that the google provider would use."""

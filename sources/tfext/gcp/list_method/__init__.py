@@ -1,0 +1,1 @@
+"""gcp-list: any list method, checked against Google's discovery documents."""

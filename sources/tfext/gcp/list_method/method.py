@@ -1,0 +1,101 @@
+"""What a document says of one list method: whether it only reads, how it pages, and how it reports a loss."""
+
+import re
+from typing import Any
+
+from tfext.errors import SourceError
+from tfext.gcp.client.failures import Call
+from tfext.gcp.client.replies import SIGN_OF_LOSS, check_shape
+from tfext.gcp.client.session import Paging
+from tfext.gcp.list_method.documents import Document
+from tfext.gcp.list_method.schemas import Schema, Schemas
+
+# Some lists take their parameters in a POST. A search that does so may be any kind of work.
+_READS = {
+    "GET": re.compile(r"(list|aggregatedList|search)([A-Z]\w*)?|aggregated"),
+    "POST": re.compile(r"(list|aggregatedList)([A-Z]\w*)?"),
+}
+# Without a token that tfext can follow, one of these shows that a reply may be only a page.
+_PAGING_PARAMETER = re.compile(
+    r"(?i)page_?(size|token)?|max_?(results|count)|limit|count|rows|offset|start_?(key|index)|cursor|continue"
+)
+_PAGING_FIELD = re.compile(r"(?i)next\w*|\w*(pagination|pageInfo|cursor)|\w*token|(has)?more\w*")
+# A field that a later document may add, to report a loss under a new name.
+_SUSPECT = re.compile(
+    r"(?i)error|fail|partial|skipped|missing|truncat|incomplete|unreach|unavailable|warning"
+)
+
+
+class Method:
+    """Making one raises SourceError with the reason, unless its list can be read to the end."""
+
+    def __init__(self, name: str, document: Document, description: dict[str, Any]) -> None:
+        self.name, self.document, self.description = name, document, description
+        reads = _READS.get(description["httpMethod"])
+        if not (reads and reads.fullmatch(name.rpartition(".")[2])):
+            raise SourceError(
+                f"{name} is not known to only read. gcp-list runs methods named list, aggregatedList or search."
+            )
+        self.schemas = schemas = Schemas(document)
+        self.parameters: dict[str, Schema] = description.get("parameters", {})
+        self.body_fields = schemas.fields(schemas.resolve(description.get("request", {})))
+        self.reply = schemas.resolve(description.get("response", {}))
+        self._fields = schemas.fields(self.reply)
+        # An aggregated list maps each scope to an object with the list.
+        is_map = self._fields.get("items", {}).get("type") == "object"
+        self._scope_fields = schemas.fields(schemas.inner(self._fields["items"])) if is_map else {}
+        self._lists = _lists_in(self._scope_fields or self._fields)
+        if not self._lists or self.reply["id"].endswith("HttpBody"):
+            raise SourceError(f"{name} returns no list that its document describes. Choose another method.")
+        self.paging = self._find_paging()
+        self.signs_of_loss = {
+            field
+            for field in (*self._fields, *self._scope_fields)
+            if SIGN_OF_LOSS.fullmatch(field) or (_SUSPECT.search(field) and field not in self._lists)
+        }
+
+    @property
+    def lists(self) -> list[str]:
+        """JMESPath to each list of a page."""
+        names = [name if name.isidentifier() else f'"{name}"' for name in self._lists]
+        return [f"items.*.{name}[]" for name in names] if self._scope_fields else names
+
+    def _find_paging(self) -> Paging:
+        takes = {**self.body_fields, **self.parameters}
+        if "continue" in self.parameters and "continue" in self.schemas.fields(
+            self._fields.get("metadata", {})
+        ):
+            return Paging("continue", ("metadata", "continue"))
+        token = next((field for field in ("nextPageToken", "pageToken") if field in self._fields), None)
+        # Apigee's startKey caps a reply, even where there is a token too.
+        if token and "pageToken" in takes and "startKey" not in takes:
+            return Paging("pageToken", (token,), is_in_body="pageToken" not in self.parameters)
+        signs = [name for name in takes if _PAGING_PARAMETER.fullmatch(name)] + [
+            name for name in self._fields if _PAGING_FIELD.fullmatch(name) and name != "nextPageToken"
+        ]
+        if signs:
+            raise SourceError(
+                f"{self.name} pages in a way that gcp-list cannot follow to the end ({', '.join(sorted(signs))}).\n"
+                "Choose another method or version."
+            )
+        return Paging(None)
+
+    def check_page(self, call: Call, page: dict[str, Any]) -> None:
+        """Refuses a page that is not this method's."""
+        check_shape(call, page, _types(self._fields), ["items"] if self._scope_fields else self._lists)
+        if self._scope_fields:
+            types = _types(self._scope_fields)
+            for scope in (page.get("items") or {}).values():
+                check_shape(call, scope, types, self._lists)
+
+
+def _lists_in(fields: dict[str, Schema]) -> list[str]:
+    arrays = [
+        n for n, field in fields.items() if field.get("type") == "array" and not SIGN_OF_LOSS.fullmatch(n)
+    ]
+    return [name for name in arrays if not _SUSPECT.search(name)] or arrays
+
+
+def _types(fields: dict[str, Schema]) -> dict[str, str]:
+    # The documents call 64-bit numbers strings, and some servers send them bare.
+    return {name: "any" if "format" in field else field.get("type", "any") for name, field in fields.items()}

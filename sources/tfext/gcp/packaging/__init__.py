@@ -1,0 +1,1 @@
+"""What a build does for this family. No archive holds it."""
