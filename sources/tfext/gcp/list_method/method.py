@@ -17,7 +17,7 @@ _READS = {
 }
 # Without a token that tfext can follow, one of these shows that a reply may be only a page.
 _PAGING_PARAMETER = re.compile(
-    r"(?i)page_?(size|token)?|max_?(results|count)|limit|count|rows|offset|start_?(key|index)|cursor|continue"
+    r"(?i)page_?(size|token)?|max[_-]?(results|count)|limit|count|num|rows|offset|start[_-]?(key|index)?|cursor|continue"
 )
 _PAGING_FIELD = re.compile(r"(?i)next\w*|\w*(pagination|pageInfo|cursor)|\w*token|(has)?more\w*")
 # A field that a later document may add, to report a loss under a new name.
@@ -62,13 +62,13 @@ class Method:
 
     def _find_paging(self) -> Paging:
         takes = {**self.body_fields, **self.parameters}
-        if "continue" in self.parameters and "continue" in self.schemas.fields(
-            self._fields.get("metadata", {})
-        ):
-            return Paging("continue", ("metadata", "continue"))
         token = next((field for field in ("nextPageToken", "pageToken") if field in self._fields), None)
-        # Apigee's startKey caps a reply, even where there is a token too.
-        if token and "pageToken" in takes and "startKey" not in takes:
+        metadata = self.schemas.fields(self._fields.get("metadata", {}))
+        if not token and "continue" in self.parameters and "continue" in metadata:  # as Kubernetes pages
+            return Paging("continue", ("metadata", "continue"))
+        # A required token starts in the middle of a feed. Apigee's startKey caps a reply, token or not.
+        is_from_start = "pageToken" in takes and not takes["pageToken"].get("required")
+        if token and is_from_start and "startKey" not in takes:
             return Paging("pageToken", (token,), is_in_body="pageToken" not in self.parameters)
         signs = [name for name in takes if _PAGING_PARAMETER.fullmatch(name)] + [
             name for name in self._fields if _PAGING_FIELD.fullmatch(name) and name != "nextPageToken"

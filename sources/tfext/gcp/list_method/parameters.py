@@ -22,6 +22,10 @@ _BY_NAME = {
     **dict.fromkeys(["project", "projectId", "projectsId", "appsId"], "{project}"),
     **dict.fromkeys(["region", "zone", "location", "locationId", "locationsId"], "{location}"),
 }
+# These keep a location's objects behind an endpoint of its own. The other APIs route by the path.
+_REGIONAL_APIS = {
+    "aiplatform", "dialogflow", "discoveryengine", "documentai", "modelarmor", "parametermanager", "secretmanager", "speech"
+}  # fmt: skip
 _PLACEHOLDER = re.compile(r"\{(project|location)\}")
 _PATH_VARIABLE = re.compile(r"\{(\+?)([^}]+)\}")
 
@@ -112,12 +116,12 @@ class Parameters:
         return Request(url, query, values if method.description["httpMethod"] == "POST" else None, project)
 
     def _root(self, location: str | None) -> str:
-        """A location's own endpoint, if the document names one: the global one may not know its objects."""
+        """The API's address, or that of the location where the API needs it and its document names one."""
         document = self._method.document
         own = [
             endpoint["endpointUrl"]
             for endpoint in document.get("endpoints", [])
-            if location and endpoint.get("location") == location and not endpoint.get("deprecated")
+            if document["name"] in _REGIONAL_APIS and endpoint.get("location") == location
         ]
         return str(own[0] if own else document["rootUrl"]).rstrip("/") + "/"
 
