@@ -4,9 +4,13 @@ import contextlib
 import functools
 import json
 import re
+import select
+import socket
+import socketserver
+import threading
 import time
 import zipfile
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from rigs import tools
 from rigs.http import Reply, serving
@@ -175,6 +179,36 @@ def local_google(latency=0.0):
     google = Google(latency)
     with serving(google.respond) as google.url:
         yield google
+
+
+@contextlib.contextmanager
+def https_proxy(google, authority, host):
+    """Yields the URL of a proxy that answers as `host` from the stand-in, and refuses every other host."""
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            asked, *_ = iter(self.rfile.readline, b"\r\n")
+            if not asked.startswith(f"CONNECT {host}:443 ".encode()):
+                self.wfile.write(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+                return
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            with (
+                socket.create_connection(("127.0.0.1", urlsplit(url).port)) as server,
+                contextlib.suppress(OSError),
+            ):
+                other = {server: self.connection, self.connection: server}
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with (
+        serving(google.respond, authority.server_context(host)) as url,
+        socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as proxy,
+    ):
+        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{proxy.server_address[1]}"
+        finally:
+            proxy.shutdown()
 
 
 @functools.cache

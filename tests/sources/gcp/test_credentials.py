@@ -8,6 +8,8 @@ from urllib.parse import parse_qsl
 import pytest
 
 from rigs import gcp, tools
+from rigs.certificates import Authority
+from rigs.http import Reply
 from rigs.processes import run as run_process
 from rigs.processes import succeeds
 from rigs.terraform import Terraform
@@ -108,6 +110,42 @@ def test_the_real_provider_asks_for_the_same_token(google, provider, tmp_path, m
     run(gcp_list, **ZONES)
     assert token_requests(google) == theirs
     assert google.bearers == {token}
+
+
+@pytest.mark.slow
+def test_the_real_provider_impersonates_with_the_same_request(google, provider, tmp_path, monkeypatch):
+    def impersonations():
+        asked = [request for request in google.sign_ins if request.path.endswith(":generateAccessToken")]
+        google.sign_ins.clear()
+        return {(r.path, r.headers["Authorization"], repr(sorted(json.loads(r.body).items()))) for r in asked}
+
+    offer_from(ORDER[1], google, tmp_path, monkeypatch)
+    monkeypatch.setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", ACCOUNT)
+    authority = Authority(tmp_path)
+    with gcp.https_proxy(google, authority, "iamcredentials.googleapis.com") as proxy:
+        variables = {"HTTPS_PROXY": proxy, "HTTP_PROXY": proxy, "SSL_CERT_FILE": authority.file}
+        succeeds(provider("plan", env={"GOOGLE_DNS_CUSTOM_ENDPOINT": f"{google.url}/dns/v1/", **variables}))
+    theirs = impersonations()
+    run(gcp_list, **ZONES)
+    assert impersonations() == theirs
+    assert google.bearers == {"ya29.as-reader"}
+
+
+def test_an_external_account_may_start_from_an_aws_instances_role(google, tmp_path, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    content = gcp.external_account_file(google.url, tmp_path, "unused")
+    content["subject_token_type"] = "urn:ietf:params:aws:token-type:aws4_request"
+    content["credential_source"] = {
+        "environment_id": "aws1",
+        "regional_cred_verification_url": google.url.replace("http:", "https:"),  # signed, and never called
+        **dict.fromkeys(("url", "region_url", "imdsv2_session_token_url"), f"{google.url}/imds"),
+    }
+    keys = {"AccessKeyId": "ASIAFROMTHEROLE", "SecretAccessKey": "a-dummy-secret", "Token": "a-session"}
+    granted = gcp.as_json({"access_token": "ya29.from-aws", "expires_in": 3600})
+    google.setbacks += [Reply(200, b"imds-session"), Reply(200, b"role"), gcp.as_json(keys), granted]
+    monkeypatch.setenv("GOOGLE_CREDENTIALS", json.dumps(content))
+    run(gcp_list, **ZONES)
+    assert google.bearers == {"ya29.from-aws"}
 
 
 def test_impersonation_goes_on_top_and_the_query_beats_the_environment(google, tmp_path, monkeypatch):

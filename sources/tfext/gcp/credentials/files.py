@@ -44,7 +44,7 @@ def file_token(info: dict[str, Any], origin: str, endpoints: Endpoints) -> Token
         credentials = _credentials(info, origin)
         credentials.refresh(transport)
     except (exceptions.GoogleAuthError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        if transport.last is None:
+        if transport.last is None or isinstance(error, exceptions.InvalidResource):
             cause = f"{type(error).__name__}: {excerpt(error, 300)}"
         elif transport.last.status == 200:  # the library's message would quote the reply
             cause = "the server's reply holds no usable token."
