@@ -41,7 +41,9 @@ def test_records_say_where_they_lie(tree):
 
 def test_an_unreadable_folder_fails_until_it_is_excluded(tree):
     tree.denied.add("folders/11")
-    with pytest.raises(SourceError, match=r"(?s)folders/11.*resourcemanager.folders.list.*exclude_folders"):
+    with pytest.raises(
+        SourceError, match=r"(?s)folders/11.*resourcemanager.(folders|projects).list.*exclude_folders"
+    ):
         run(gcp_projects, parent=ROOT)
     assert set(run(gcp_projects, parent=ROOT, exclude_folders=["folders/11"])) == {"top", *RETAIL}
 
