@@ -8,6 +8,7 @@ import re
 _HIDDEN = "[hidden]"
 _SECRET_VARIABLE = re.compile(r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_|API)KEY(_ID)?$", re.I)
 _NOT_SECRET = re.compile(r"_(FILE|PATH|DIR|URI|URL|NAME|ENDPOINT)$", re.I)
+_SAYS_WHOSE = re.compile(r"(^type|project_id|email|domain|audience|_ur[il])$")
 _SHORTEST_SECRET = 8  # hiding shorter text would garble messages, and so give it away
 _SHORTEST_PIECE = 12
 _FEWEST_LETTERS = 7
@@ -49,10 +50,28 @@ def _from_environment() -> list[str]:
     found = []
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and not _NOT_SECRET.search(name):
-            found.append(value)
+            found += _secrets_in(value)
         elif "@" in value and ("://" in value or name.lower().endswith("_proxy")):
             found += _parts_of_login(value)
     return found
+
+
+@functools.cache
+def _secrets_in(value: str) -> list[str]:
+    """The value, or for a key file in JSON each text in it but those that only say whose it is."""
+    found: list[str] = []
+
+    def collect(pairs: list[tuple[str, object]]) -> None:
+        for name, inner in pairs:
+            if not _SAYS_WHOSE.search(name):
+                found.extend(
+                    text for text in (inner if isinstance(inner, list) else [inner]) if isinstance(text, str)
+                )
+
+    try:
+        return found if json.loads(value, object_pairs_hook=collect) is None else [value]
+    except (ValueError, RecursionError):
+        return [value]
 
 
 def _parts_of_login(url: str) -> list[str]:

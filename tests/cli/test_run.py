@@ -69,7 +69,7 @@ def test_text_never_reaches_the_terminal_as_markup_or_escape_codes(echo):
 def test_debug_shows_each_call_and_no_credentials(aws):
     done = succeeds(tfext("run", CLOUDFRONT, "--debug", "-q", "role_arns=arn:aws:iam::111111111111:role/r"))
     assert "AssumeRole for account 111111111111 (role/r): 200" in done.stderr
-    assert "cloudfront ListDistributions" in done.stderr
+    assert "ListDistributions for account 111111111111: 200" in done.stderr
     secrets = [os.environ["AWS_SECRET_ACCESS_KEY"], *(call.access_key for call in aws.calls)]
     assert not any(secret in done.stderr for secret in secrets)
 

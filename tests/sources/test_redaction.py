@@ -75,3 +75,10 @@ def test_a_password_in_any_variables_url_is_hidden_in_parts(monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "postgres://me:hunter22#x@db/shop")
     basic = base64.b64encode(b"me:hunter22#x").decode()
     assert redact(f"Invalid port: 'hunter22'; Basic {basic}") == "Invalid port: '[hidden]'; Basic [hidden]"
+
+
+def test_a_key_file_in_a_variable_hides_its_key_and_not_its_project(monkeypatch):
+    key = {"project_id": "a-long-project-name", "private_key": "-----BEGIN-----\nhunter22hunter22\n"}
+    monkeypatch.setenv("SOME_CREDENTIALS", json.dumps(key))
+    assert redact("a-long-project-name: hunter22hunter22") == "a-long-project-name: [hidden]"
+    assert "hunter" not in redact(json.dumps(key))

@@ -23,11 +23,13 @@ _MOST_BYTES = 65536
 
 def metadata_token() -> Token:
     host = os.environ.get("GCE_METADATA_HOST", "").strip() or "metadata.google.internal"
-    attempts = Attempts()
+    attempts = Attempts("Asking the metadata server for a token")
     while isinstance(answer := _ask(host), str):
-        if (pause := attempts.pause_after(TRANSIENT)) is None:
+        if (pause := attempts.end(answer, TRANSIENT)) is None:
             raise _no_credentials(answer)
         time.sleep(pause)
+        attempts.begin()
+    attempts.end("200", None)
     return answer
 
 
