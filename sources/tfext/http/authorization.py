@@ -12,11 +12,11 @@ def first_set(*variables: str) -> str | None:
     return next((name for name in variables if os.environ.get(name, "").strip()), None)
 
 
-def checked_token(token: str, origin: str) -> str:
+def checked_token(token: str, origin: str, advice: str = "") -> str:
     """The token without the white space around it, hidden from now on. `origin` says where it came from."""
     keep_secret(token)
     if not re.fullmatch(r"[!-~]+", token := token.strip()):
         raise SourceError(
-            f"{origin} holds spaces, line breaks or other text that no token has. Copy it again."
+            f"{origin} holds spaces, line breaks or other text that no token has. Copy it again.{advice}"
         )
     return token

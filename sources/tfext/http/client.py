@@ -37,9 +37,17 @@ def retry_after(reply: Reply) -> float:
     text = reply.headers.get("Retry-After", "").strip()
     if text.replace(".", "", 1).isdecimal():
         return float(text)
+    return date - time.time() if (date := time_in(text)) else 0
+
+
+def time_in(header: str) -> float | None:
+    """The date in a header, as seconds since 1970."""
     from email.utils import mktime_tz, parsedate_tz
 
-    return mktime_tz(date) - time.time() if (date := parsedate_tz(text)) else 0
+    try:
+        return mktime_tz(date) if (date := parsedate_tz(header)) else None
+    except (ValueError, OverflowError):
+        return None
 
 
 class Client:

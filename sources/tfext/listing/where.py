@@ -1,6 +1,7 @@
 """The `where` of a query. JMESPath gives null for a misspelled field, which would drop items with no error."""
 
 import contextlib
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -33,19 +34,25 @@ class Where(Expression):
         passed = _is_true(self.search(item, functions))
         with self._lock:
             for condition in self._conditions:
-                if condition.unseen:
+                if condition.unseen or condition.untyped:
                     condition.observe(item, functions, passed)
         return passed
 
     def check(self) -> None:
-        """After the last item, fails if items were dropped for a field that none of them has."""
+        """After the last item, fails if a field that none of them has dropped items, or is a slip of the pen."""
         for condition in self._conditions:
+            for node, (written, needed) in condition.lookalikes.items():
+                if node in condition.untyped:
+                    raise SourceError(
+                        f"{self.subject} compares with {written}, and the items hold {needed}, which is never equal.\n"
+                        f"Write {needed}."
+                    )
             for node, neighbours in condition.looked_among.items():
                 if name := condition.unseen.get(node):
                     problem = f"{self.subject} looks for {quote(name)}, which no item has."
                     if neighbours and name not in ("true", "false"):
                         problem += f" {suggest(name, neighbours)}"
-                    if condition.has_dropped:
+                    if condition.has_dropped or _is_slip(name, neighbours):
                         raise SourceError(
                             f"{problem}\nWrite text as 'text', and other values as `true` or `5`. "
                             "If all items may lack the field, write not_null(FIELD, '')."
@@ -61,6 +68,9 @@ class _Condition:
         self.unseen = {id(node): node["value"] for node in _required_fields(tree)}
         self.looked_among: dict[int, set[str]] = {}  # the names that were there instead
         self.has_dropped = False
+        # Comparisons with a constant like '1' or `1`, until an item shows that its type is right.
+        self.untyped = {id(node): constant for node, constant in _ambiguous_comparisons(tree)}
+        self.lookalikes: dict[int, tuple[str, str]] = {}  # the constant as written, and as an item has it
 
     def observe(self, item: Any, functions: Functions | None, passed: bool) -> None:
         # It may fail alone where another condition guards it.
@@ -84,6 +94,18 @@ class _Watcher(TreeInterpreter):
                 neighbours.update(names)
         return names.get(node["value"])
 
+    def visit_comparator(self, node: Any, value: Any) -> Any:
+        if (constant := self._condition.untyped.get(id(node))) is not None:
+            other = next(
+                (child for child in node["children"] if child["type"] != "literal"), node["children"][0]
+            )
+            found = self.visit(other, value)
+            if type(found) is type(constant):
+                del self._condition.untyped[id(node)]
+            elif _written(found)[1:-1] == _written(constant)[1:-1]:
+                self._condition.lookalikes[id(node)] = (_written(constant), _written(found))
+        return super().visit_comparator(node, value)
+
 
 def _conditions(node: Any, passes_when: bool) -> Iterator[_Condition]:
     if node["type"] in ("and_expression", "or_expression", "not_expression"):
@@ -103,6 +125,28 @@ def _required_fields(node: Any) -> Iterator[Any]:
     )
     for child in [] if has_default else children:
         yield from _required_fields(child)
+
+
+def _ambiguous_comparisons(node: Any) -> Iterator[tuple[Any, Any]]:
+    for child in node["children"]:
+        if isinstance(child, dict):
+            yield from _ambiguous_comparisons(child)
+            is_constant = node["type"] == "comparator" and child["type"] == "literal"
+            if is_constant and re.fullmatch(r"true|false|-?[0-9.]+", _written(child["value"])[1:-1]):
+                yield node, child["value"]
+
+
+def _written(value: Any) -> str:
+    """A text, a number or a boolean as a constant of JMESPath."""
+    if isinstance(value, int | float):
+        return f"`{str(value).lower()}`"
+    return f"'{value}'" if isinstance(value, str) else ""
+
+
+def _is_slip(name: str, neighbours: set[str]) -> bool:
+    import difflib
+
+    return name in ("true", "false") or bool(difflib.get_close_matches(name, neighbours, 1, cutoff=0.85))
 
 
 def _is_true(value: object) -> bool:

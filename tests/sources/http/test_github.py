@@ -65,6 +65,12 @@ def test_every_node_is_read(lists, selection):
         (query(connection=None), 'connection = "organization.repositories"'),
         (query(connection="data.organization"), 'connection = "organization.repositories"'),
         (query(items="nodse"), 'items = "nodes"'),
+        (query(where="nmae == 'a'"), "which no item has"),
+        (query(f"nodes {{ name l: labels(first: 1) {{ x: nodes {{ name }} }} }} {PAGE_INFO}"), "it is whole"),
+        (
+            query(f"nodes {{ name labels(first: 1) {{ x: nodes {{ name }} totalCount }} }} {PAGE_INFO}"),
+            '"labels" has more pages',
+        ),
         (query("nodes { name }"), "Ask for pageInfo"),
         (query(f"nodes {{ nmae }} {PAGE_INFO}"), "Cannot query field 'nmae'"),
         (

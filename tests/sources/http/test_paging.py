@@ -178,6 +178,13 @@ def test_an_unreadable_link_is_no_end(lists, link):
         ({"meta": {"nextPageToken": "x"}}, {}, 'next = "meta.nextPageToken"'),
         ({"has_more": True}, {}, '"has_more" is true'),
         ({"total_pages": 2}, {}, '"total_pages" is 2'),
+        ({"links": [{"rel": "next", "href": "/2"}]}, {}, """next = "links[?rel == 'next'] | [0].href\""""),
+        ({"link": [{"relation": "next", "url": "/2"}]}, {}, "[0].url"),
+        ({"offset": "itr1/rec2"}, {}, 'next = "offset"'),
+        ({"total_all": 3}, {}, 'total = "total_all"'),
+        ({}, {"Content-Range": "0-0/5"}, 'total = "header:Content-Range"'),
+        ({}, {"X-WP-Total": "5"}, 'total = "header:X-WP-Total"'),
+        ({}, {"Link": "</?page=2>; rel=last"}, 'rel="last" is 2'),
     ],
 )
 def test_a_list_does_not_end_on_a_reply_that_shows_more(lists, extra, headers, shown):
@@ -225,3 +232,64 @@ def test_a_later_page_without_the_list_is_an_error(lists):
     message = lists.error(replies, paging="link", items="all")
     assert '(page 2) failed: query field "items" matches no list' in message
     assert "backend down" in message
+
+
+@pytest.mark.parametrize(
+    ("replies", "shown"),
+    [
+        ([{"ok": False}], '"ok" reports a failure'),
+        ([{"all": ["a"], "errors": [{"message": "a shard is down"}]}], "a shard is down"),
+        ([{"hosts": ["a"]}], '"hosts" is a list'),
+        ([{"message": "Log in"}], "Log in"),
+        ([{"all": ["a"]}, {"fault": "x"}], '"fault" that no earlier page had'),
+        ([{"all": ["a"], "total": 3}, {"all": []}], "a total of 3, where 1 items came"),
+        ([{"all": ["a"], "total_pages": 3}, {"all": []}], '"total_pages" is 3'),
+    ],
+)
+def test_an_empty_page_is_no_end_if_the_replies_say_otherwise(lists, replies, shown):
+    assert shown in lists.error(list(map(as_json, replies)), paging="page", items="all || `[]`")
+
+
+@pytest.mark.parametrize("last", [{}, {"total": 1}, {"links": [{"rel": "self"}]}])
+def test_an_api_may_leave_its_empty_list_out(lists, last):
+    def respond(request):
+        return as_json({"all": ["a"], "total": 1} if request.query["page"] == "1" else last)
+
+    assert lists.read(respond, paging="page", items="all || `[]`") == {"a": "a"}
+
+
+def test_a_count_of_something_else_can_be_passed_over(lists):
+    replies = [as_json([{"total": 90}, ["a"]])]
+    assert 'total = "[0].total"' in lists.error(replies, paging="none", items="[1]")
+    assert lists.read(replies, paging="none", items="[1]", total="none") == {"a": "a"}
+
+
+@pytest.mark.parametrize(
+    ("status", "end"), [(404, {"total": "n"}), (400, {"next": "next"}), (200, {"total": "n"})]
+)
+def test_a_page_past_a_known_end_may_be_refused_or_repeated(lists, status, end):
+    def respond(request):
+        page = int(request.query["page"])
+        if page > 2 and status != 200:
+            return Reply(status)
+        return as_json({"all": ["a" if page == 1 else "b"], "n": 2, "next": "/2" if page == 1 else None})
+
+    query = {"paging": "page", "first_page": 1, "items": "all"}
+    assert list(lists.read(respond, **query, **end)) == ["a", "b"]
+    assert ("repeats" if status == 200 else "set total or next") in lists.error(respond, **query)
+
+
+def test_a_capped_total_is_no_end(lists):
+    def respond(request):
+        return as_json(["a", "b"][int(request.query["offset"]) :][:1], headers={"Content-Range": "*/1"})
+
+    assert "a total of 1, but 2" in lists.error(respond, paging="offset", total="header:Content-Range")
+
+
+def test_a_link_may_say_that_it_has_no_results(lists):
+    assert lists.read([linked(["a"], '</2>; rel="next"; results="false"')], paging="link") == {"a": "a"}
+
+
+def test_a_misspelled_where_is_an_error(lists):
+    query = {"paging": "none", "key_field": "name", "where": "nmae == 'a'"}
+    assert "which no item has" in lists.error([as_json([{"name": "a"}])], **query)

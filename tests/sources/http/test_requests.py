@@ -239,3 +239,14 @@ def test_authors_get_the_same_engine(lists):
         items(url, options, paging="none", items="data")
     with pytest.raises(SourceError, match='Did you mean "paging"'):
         items(url, options, pagin="none")
+
+
+def test_a_basic_login_is_hidden_when_echoed_decoded(lists, monkeypatch):
+    monkeypatch.setenv("CMDB_LOGIN", "YW5uOnBlYXI3")
+    reply = Reply(401, b'{"message": "ann:pear7 is wrong, as is pear7"}')
+    assert "pear7" not in lists.error([reply], paging="none", token_scheme="Basic")
+
+
+def test_a_date_that_cannot_be_is_passed_over(lists, pauses):
+    refusal = Reply(429, headers={"Retry-After": "Fri, 01 Jan 99999 00:00:00 GMT"})
+    assert lists.read([refusal, ONE], paging="none") == {"a": "a"}

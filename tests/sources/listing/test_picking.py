@@ -66,9 +66,15 @@ def test_where_keeps_the_items_that_pass(where, kept, capfd):
         ("name.first == 'a'", '"first"'),
         ('state == "up"', "Write text as 'text'"),
         ("spot == true", "`true`"),
+        ("spot != true", "`true`"),
+        ("stat != 'down'", 'Did you mean "state"'),
+        ("!spott", 'Did you mean "spot"'),
+        ("spot == 'true'", "Write `true`"),
+        ("cpus != '4'", "Write `4`"),
+        ("disks[?size == '9']", "Write `9`"),
     ],
 )
-def test_dropping_items_for_a_field_that_none_has_is_an_error(where, message):
+def test_a_test_that_cannot_be_meant_is_an_error(where, message):
     with pytest.raises(SourceError, match=message):
         names(where)
 

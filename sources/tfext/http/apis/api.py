@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tfext.errors import SourceError, excerpt, quote
-from tfext.http.apis.credentials import plain_headers, secret_headers
+from tfext.http.apis.credentials import basic_login, plain_headers, secret_headers
 from tfext.http.apis.options import HttpOptions
 from tfext.http.apis.presets import PRESETS, Preset
 from tfext.http.apis.throttling import requested_pause
@@ -18,6 +18,7 @@ from tfext.http.transport import NOT_JSON, Reply
 from tfext.http.urls import origin_of
 from tfext.listing.expressions import Expression
 from tfext.listing.retries import Setback
+from tfext.redaction import keep_secret
 
 _URL = 'Query field "url"'
 _REASON_FIELDS = (
@@ -62,6 +63,8 @@ class Api:
         # Without the query string, which may hold anything.
         self.name = excerpt(f"{origin.scheme}://{origin.name}{parts.path}", 200)
         self._tokens = [re.split(r" |^Token token=", value)[-1] for value in secrets.values()]
+        self._tokens += [part for value in secrets.values() for part in basic_login(value)]
+        keep_secret(*self._tokens)
         self._client = Client(
             self.url,
             _URL,
@@ -71,10 +74,13 @@ class Api:
             advice=_UNREACHABLE,
         )
 
-    def send(self, action: str, url: str, payload: object = None) -> Reply:
-        """A reply of JSON with no sign of loss, or one that `means_empty`. With a payload, it is a POST."""
+    def send(self, action: str, url: str, payload: object = None, may_refuse: tuple[int, ...] = ()) -> Reply:
+        """A reply of JSON with no sign of loss, one that `means_empty`, or one with a status of `may_refuse`.
+
+        With a payload, it is a POST.
+        """
         reply = self._client.send(action, url, payload)
-        if self.means_empty(reply):
+        if self.means_empty(reply) or reply.status in may_refuse:
             return reply
         if reply.status not in (200, 203) or self._setback(reply):
             raise self._failure(action, reply)

@@ -1,5 +1,6 @@
 """Makes a request's headers: the plain ones from the query, and the secret ones from the environment."""
 
+import binascii
 import os
 import re
 
@@ -48,7 +49,9 @@ def secret_headers(options: HttpOptions, preset: Preset) -> dict[str, str]:
         )
     if not is_taken and (variable := options.token_variable or preset.token_variable):
         token = checked_token(
-            _read_variable(variable, "token_variable"), f"The environment variable {variable}"
+            _read_variable(variable, "token_variable"),
+            f"The environment variable {variable}",
+            " A word that goes before the token belongs in token_scheme.",
         )
         scheme = options.token_scheme or (
             preset.token_scheme if header.lower() == "authorization" else "none"
@@ -61,6 +64,17 @@ def secret_headers(options: HttpOptions, preset: Preset) -> dict[str, str]:
             "Set token_variable to the name of the environment variable that holds one, or set anonymous = true."
         )
     return headers
+
+
+def basic_login(header: str) -> list[str]:
+    """The login and the password inside a header of basic authentication, as a server may echo them."""
+    scheme, _, encoded = header.partition(" ")
+    try:
+        login = binascii.a2b_base64(encoded).decode() if scheme.lower() == "basic" else ""
+    except ValueError:
+        return []
+    user, _, password = login.partition(":")
+    return [part for part in (login, password or user) if part]
 
 
 def _prefix(scheme: str) -> str:

@@ -98,6 +98,7 @@ PRESETS = {
         total="total_count",
         caps=(
             Cap(r"^(/api/v3)?/search/", 1000, _NARROW_SEARCH),
+            Cap(r"/repos/[^/]+/[^/]+/contents(/|$)", 1000, "List the folder with git/trees instead."),
             Cap(r"/pulls/\d+/commits/?$", 250, "List the commits of the branch instead."),
             Cap(r"/pulls/\d+/files/?$", 3000, "Compare the branches with git instead."),
         ),

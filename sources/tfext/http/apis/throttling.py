@@ -3,7 +3,7 @@
 import re
 import time
 
-from tfext.http.client import retry_after
+from tfext.http.client import retry_after, time_in
 from tfext.http.transport import Reply
 
 _PREFIXES = ("X-RateLimit", "X-Rate-Limit", "RateLimit")
@@ -26,6 +26,4 @@ def requested_pause(reply: Reply) -> float | None:
 
 def _servers_time(reply: Reply) -> float:
     """The runner's clock may be off."""
-    from email.utils import mktime_tz, parsedate_tz
-
-    return mktime_tz(date) if (date := parsedate_tz(reply.headers.get("Date", ""))) else time.time()
+    return time_in(reply.headers.get("Date", "")) or time.time()

@@ -34,6 +34,11 @@ class _Reader:
         )
         # Otherwise a field named nodes or edges is just a list.
         self._limits_others = len(re.findall(r"(?<!\$) (?:first|last) :", self._outline)) > 1
+        self._limited_names = {
+            alias or name
+            for alias, name, arguments in re.findall(r"(?:(\w+) : )?(\w+) \(([^()]*)\)", self._outline)
+            if re.search(r"(?<!\$) (?:first|last) :", arguments)
+        }
         self._api = Api(query)
         self._action = f"POST {self._api.name}"
 
@@ -115,7 +120,13 @@ class _Reader:
                 waiting += [(name, element) for element in value]
             elif isinstance(value, dict):
                 waiting += [field for field in value.items() if isinstance(field[1], dict | list)]
-                if (nodes := _nodes_of(value)) is None:
+                nodes = _nodes_of(value)
+                if nodes is None and (
+                    name in self._limited_names or value.keys() & {"pageInfo", "totalCount"}
+                ):
+                    # Its list has an alias, or a name of the API's own.
+                    nodes = max((v for v in value.values() if isinstance(v, list)), key=len, default=None)
+                if nodes is None:
                     continue
                 if None in nodes:
                     raise self._failure(

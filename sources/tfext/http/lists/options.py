@@ -15,7 +15,7 @@ class RestOptions(HttpOptions, Picking):
     next: Annotated[str | None, "JMESPath to the next URL or cursor, or header:NAME."] = None
     page_parameter: Annotated[str | None, "The parameter that takes the cursor, page or offset."] = None
     first_page: Annotated[int | None, "The number of the first page. Default: 1."] = None
-    total: Annotated[str | None, "JMESPath to the count of all items, or header:NAME."] = None
+    total: Annotated[str | None, "JMESPath to the count of all items, header:NAME, or none."] = None
     items: Annotated[
         str | None, "JMESPath to the list in a reply. Default: the preset's, or the whole reply."
     ] = None

@@ -9,15 +9,19 @@ from urllib.parse import urlsplit
 from tfext.errors import SourceError
 from tfext.http.apis.api import Api, preset_of
 from tfext.http.apis.options import HttpOptions
+from tfext.http.lists.doubts import Doubts
 from tfext.http.lists.options import RestOptions
 from tfext.http.lists.paging_fields import MissingField, choose_paging, first_url
 from tfext.http.lists.rows import Rows
 from tfext.http.paging.passes import Listing, Page, Pass, identity_of, read_whole
-from tfext.http.paging.signs import count_in, describe, flags_of_more, format_signs, signs_of_more
+from tfext.http.paging.signs import count_in, describe, format_signs, signs_of_more
 from tfext.http.paging.styles import ByNumber, Locator, Progress
 from tfext.http.transport import Reply
 from tfext.listing.paging import follow_pages
 from tfext.listing.picking import Picker
+
+_PAST_THE_END = (400, 404, 416, 422)
+_NO_PAGE = Page([], [], None, False)
 
 
 def items(url: str, options: HttpOptions | None = None, **fields: Any) -> Iterator[Any]:
@@ -46,7 +50,8 @@ class _Reader:
         self.picker = Picker(query, self._preset.items or "@")
         self._rows = Rows(self.picker.items)
         self._key = self.picker.key if query.key_field else None
-        self._total = Locator("total", text) if (text := query.total or self._preset.total) else None
+        total = query.total or self._preset.total
+        self._total = Locator("total", total) if total and total != "none" else None
         try:
             self._api = Api(query)
         except SourceError as error:
@@ -59,7 +64,8 @@ class _Reader:
             self._paging = choose_paging(url, query, self._preset)
         except MissingField as missing:
             raise SourceError(f"{missing}\n{self._describe(url)}") from None
-        if isinstance(self._paging, ByNumber) and not self._rows.are_countable:
+        self._is_numbered = isinstance(self._paging, ByNumber)
+        if self._is_numbered and not self._rows.are_countable:
             raise SourceError(
                 'Query field "items" hides how long a page is, which numbered pages need.\n'
                 "Give it the plain path to the list, and use where, key_field and value_field for the rest."
@@ -80,21 +86,44 @@ class _Reader:
         return not self.picker.where or self.picker.where.passes(item)
 
     def _pages(self) -> Iterator[Page]:
-        pages = row_count = 0
+        doubts = Doubts(self._rows)
+        earlier: Progress | None = None
+        earlier_rows: list[Any] = []
+        only_confirms = False
 
         def read(url: str) -> tuple[Page, str | None]:
-            nonlocal pages, row_count
-            pages += 1
-            action = self._action if pages == 1 else f"{self._action} (page {pages})"
-            reply = self._api.send(action, url)
-            if pages == 1 and self._api.means_empty(reply):
-                return Page([], [], None, False), None
+            nonlocal earlier, earlier_rows, only_confirms
+            number = earlier.pages + 1 if earlier else 1
+            action = f"{self._action} (page {number})" if earlier else self._action
+            reply = self._api.send(
+                action, url, may_refuse=_PAST_THE_END if earlier and self._is_numbered else ()
+            )
+            if not earlier and self._api.means_empty(reply):
+                return _NO_PAGE, None
+            if earlier and reply.status in _PAST_THE_END:
+                if not only_confirms:
+                    raise SourceError(
+                        f"{action} failed with status {reply.status}{self._api.reason(reply)}\n"
+                        "If the API answers so past the last page, set total or next, so that the end is known."
+                    )
+                self._check_end(doubts, earlier)
+                return _NO_PAGE, None
             rows, found = self._rows_and_items(reply, action)
-            row_count += len(rows)
-            total = self._total_in(reply, action, is_required=pages == 1)
-            progress = Progress(action, reply, pages, row_count, not rows, total)
+            if earlier and earlier.rows == earlier.total and only_confirms and rows == earlier_rows:
+                self._check_end(doubts, earlier)  # some APIs give the last page again
+                return _NO_PAGE, None
+            total = self._total_in(reply, action, is_required=not earlier)
+            progress = Progress(
+                action, reply, number, len(rows) + (earlier.rows if earlier else 0), not rows, total
+            )
+            if doubt := doubts.about_page(progress, rows):
+                raise SourceError(
+                    f"{action} failed: the reply has status {reply.status}, but {doubt}{self._api.reason(reply)}\n"
+                    "Check items, parameters and the token, and run again."
+                )
             if not (step := self._paging.after(progress)):
-                self._check_end(progress)
+                self._check_end(doubts, progress)
+            earlier, earlier_rows, only_confirms = progress, rows, bool(step and step.only_confirms)
             page = Page(
                 rows, found, total, bool(step and step.is_numbered), lambda: _explain_repeat(progress)
             )
@@ -121,7 +150,7 @@ class _Reader:
 
     def _total_in(self, reply: Reply, action: str, is_required: bool) -> int | None:
         total = count_in(self._total.find(reply)) if self._total else None
-        if total is None and is_required and self._query.total:
+        if total is None and is_required and self._total and self._query.total:
             raise SourceError(
                 f'{action} failed: query field "total" finds no count in the reply. Correct or remove it.\n'
                 + describe(reply, action)
@@ -129,16 +158,12 @@ class _Reader:
         self._has_total |= total is not None
         return total
 
-    def _check_end(self, progress: Progress) -> None:
-        """Refuses to end on a reply that shows more, as one does when paging or next is wrong."""
-        # Later pages have proved the query's paging right, and a total that it does not name may be out of date.
-        is_first = progress.pages == 1
-        count = progress.rows if is_first and not self._has_total else None
-        if isinstance(self._paging, ByNumber) and progress.is_empty and not is_first:
-            signs = flags_of_more(progress.reply)  # some APIs name a next number for ever
-        else:
-            signs = signs_of_more(progress.reply, progress.action, is_first=is_first, count=count)
-        if signs:
+    def _check_end(self, doubts: Doubts, progress: Progress) -> None:
+        if signs := doubts.about_end(
+            progress,
+            is_past_end=self._is_numbered and progress.is_empty and progress.pages > 1,
+            has_total=self._has_total or self._query.total == "none",
+        ):
             style = self._query.paging or self._preset.paging
             raise SourceError(
                 f'{progress.action} failed: the list would end here with paging = "{style}", '
@@ -169,7 +194,7 @@ class _Reader:
 
 
 def _explain_repeat(progress: Progress) -> str:
-    signs = signs_of_more(progress.reply, progress.action, is_first=True, count=None)
+    signs = signs_of_more(progress.reply, progress.action, is_first=True)
     return (
         f'Check paging and page_parameter. A list with no pages takes paging = "none".\n{format_signs(signs)}'
     )

@@ -16,6 +16,7 @@ _CHAINS = ("subexpression", "pipe", "index_expression")
 class Rows:
     def __init__(self, items: Expression) -> None:
         self._items, self._start = items, _before_projection(items.tree)
+        self.names = [node["value"] for node in _nodes(items.tree) if node["type"] == "field"]
         self.is_filtered = "filter_projection" in _node_types(items.tree)
         # Inside a function or beside ||, a projection cannot be taken off.
         self.are_countable = not _node_types(self._start) & {*_PROJECTIONS, "value_projection"}
@@ -40,7 +41,11 @@ def _before_projection(node: Any) -> Any:
 
 
 def _node_types(tree: Any) -> set[str]:
+    return {node["type"] for node in _nodes(tree)}
+
+
+def _nodes(tree: Any) -> list[Any]:
     nodes = [tree]
     for node in nodes:
         nodes += [child for child in node["children"] if isinstance(child, dict)]
-    return {node["type"] for node in nodes}
+    return nodes

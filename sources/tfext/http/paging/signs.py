@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from tfext.errors import excerpt, join_names
-from tfext.http.paging.links import next_link
+from tfext.http.paging.links import next_link, parameters_of
 from tfext.http.transport import Reply
 
 # For names in lower case, with only their letters.
@@ -14,16 +14,25 @@ _NEXT = r"(odata|x)?next(page|records)?(url|uri|link|href|cursor|token|marker|of
 _CURSOR = r"(x|xms)?((end|page)?cursor|after|marker|continue|continuation(token)?|pagetoken|scrollid)"
 _MORE = r"(has)?more(results|items|pages)?|hasnext(page)?|(is)?truncated"
 _LAST = r"(is)?last(page)?"
-_TOTAL = r"x?total(count|items|results|entries|records|elements|size)?|odatacount|count"
-_PAGES = r"x?(total|num)?pages|x?pagecount|lastpage"
+_TOTAL = r"(x[a-z]*)?total(count|items|results|entries|records|elements|size)?|odatacount|count"
+_PAGES = r"(x[a-z]*)?(total|num)pages|x?pages|(x[a-z]*)?pagecount|lastpage"
+_ADDRESSES = ("href", "url", "uri", "link")
 _DEPTH = 4
 
 
 def fields_in(
     value: Any, path: tuple[str, ...] = (), depth: int = _DEPTH
 ) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """The value and what its objects hold, each with its path. It does not look inside lists."""
+    """The value and what its objects hold, each with its path. The only list that it looks into is an
+    envelope, like [{"total": 5}, [...]].
+    """
     yield path, value
+    if (
+        not path
+        and isinstance(value, list)
+        and sorted(type(part).__name__ for part in value[:3]) == ["dict", "list"]
+    ):
+        value = {f"[{index}]": part for index, part in enumerate(value)}
     if isinstance(value, dict) and len(path) < depth:
         for name, inner in value.items():
             yield from fields_in(inner, (*path, name), depth)
@@ -31,7 +40,9 @@ def fields_in(
 
 def as_jmespath(path: tuple[str, ...]) -> str:
     """A JMESPath expression, as a string of HCL."""
-    names = [name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else json.dumps(name) for name in path]
+    names = [
+        name if re.fullmatch(r"[A-Za-z_]\w*|\[\d\]", name, re.ASCII) else json.dumps(name) for name in path
+    ]
     return json.dumps(excerpt(".".join(names) or "@", 120)).replace("${", "$${").replace("%{", "%%{")
 
 
@@ -41,32 +52,81 @@ def count_in(value: Any) -> int | None:
     return int(float(text)) if re.fullmatch(r"[0-9]{1,15}(\.0)?", text) else None
 
 
-def signs_of_more(reply: Reply, action: str, *, is_first: bool, count: int | None) -> list[str]:
-    """Each sign that the list goes on after this reply, with the fields that would follow it.
+class Size(NamedTuple):
+    """A count in a reply that may be that of the whole list."""
 
-    `count` is the number of items read, or None to pass over totals. A plain cursor is a sign only on the first
-    page, since later ones may echo the cursor that they were asked for.
+    number: int
+    is_of_pages: bool
+
+
+def sizes_in(reply: Reply, action: str, list_name: str = "") -> dict[str, Size]:
+    """The reply's counts, each by where it stands."""
+    total = _TOTAL + (f"|(total|num){name}|{name}?(total|count)" if (name := _letters(list_name)) else "")
+    sizes = {}
+    for spell, path, value in _fields_of(reply):
+        if (number := count_in(value)) is not None:
+            if re.fullmatch(_PAGES, _letters(path[-1])):
+                sizes[spell(path)] = Size(number, True)
+            elif re.fullmatch(total, _letters(path[-1])):
+                sizes[spell(path)] = Size(number, False)
+    if (number := count_in(reply.headers.get("Content-Range", "").partition("/")[2])) is not None:
+        sizes['"header:Content-Range"'] = Size(number, False)
+    if number := count_in(parameters_of(next_link(reply, action, "last") or "").get("page")):
+        sizes['the page of rel="last"'] = Size(number, True)
+    return sizes
+
+
+def larger_sizes(sizes: dict[str, Size], pages: int, count: int) -> list[str]:
+    """A sign for each count that is above what was read."""
+    return [
+        f'{place} is {size.number}: paging = "page"'
+        if size.is_of_pages
+        else f"a total of {size.number}, where {count} items came: total = {place}"
+        for place, size in sizes.items()
+        if size.number > (pages if size.is_of_pages else count)
+    ]
+
+
+def signs_of_more(reply: Reply, action: str, *, is_first: bool) -> list[str]:
+    """Each sign but a count that the list goes on after this reply, with the fields that would follow it.
+
+    A plain cursor is a sign only on the first page, since later ones may echo the cursor that they were asked for.
     """
     signs = ['a Link header: paging = "link"'] if next_link(reply, action) else []
-    fields = [(as_jmespath, path, value) for path, value in fields_in(reply.body) if path]
-    fields += [(_as_header, (name,), value) for name, value in reply.headers.items()]
+    fields = _fields_of(reply)
     says_end = any(value is False and re.fullmatch(_MORE, _letters(path[-1])) for _, path, value in fields)
-    for spell, path, value in fields:
-        if isinstance(value, dict | list | bool | None) or value == "":
+    for spell, path, value in [] if says_end else fields:
+        if isinstance(value, list):
+            signs += _next_among_links(path, value)
+        if isinstance(value, dict | list | bool | None) or value in ("", 0, -1, "0"):
             continue
-        is_address = path[-1] in ("href", "url", "uri", "link") and len(path) > 1
-        name, number = _letters(path[-2 if is_address else -1]), count_in(value)
-        if re.fullmatch(_NEXT, name) or (is_first and re.fullmatch(_CURSOR, name)):
-            if not says_end and value not in (0, -1, "0"):
-                is_url = re.match(r"https?://|[/?]", str(value))
-                style = '"next-url"' if is_url else '"cursor", page_parameter = "NAME"'
-                signs.append(f"a next page: paging = {style}, next = {spell(path)}")
-        elif count is not None and number is not None:
-            if number > count and re.fullmatch(_TOTAL, name):
-                signs.append(f"a total of {number}, where {count} items came: total = {spell(path)}")
-            elif is_first and number > 1 and re.fullmatch(_PAGES, name):
-                signs.append(f'{spell(path)} is {number}: paging = "page"')
+        name = _letters(path[-2 if path[-1] in _ADDRESSES and len(path) > 1 else -1])
+        is_cursor = re.fullmatch(_CURSOR, name) or (name == "offset" and count_in(value) is None)
+        if re.fullmatch(_NEXT, name) or (is_first and is_cursor):
+            is_url = re.match(r"https?://|[/?]", str(value))
+            style = '"next-url"' if is_url else '"cursor", page_parameter = "NAME"'
+            signs.append(f"a next page: paging = {style}, next = {spell(path)}")
     return signs + flags_of_more(reply)
+
+
+def _next_among_links(path: tuple[str, ...], links: list[Any]) -> list[str]:
+    """For a list like [{"rel": "next", "href": ...}]."""
+    return [
+        f'a next page: paging = "next-url", next = {as_jmespath(path)[:-1]}[?{rel} == \'next\'] | [0].{address}"'
+        for link in links[:20]
+        if isinstance(link, dict)
+        for rel in ("rel", "relation")
+        for address in _ADDRESSES
+        if link.get(rel) == "next" and link.get(address)
+    ]
+
+
+def _fields_of(reply: Reply) -> list[tuple[Callable[[tuple[str, ...]], str], tuple[str, ...], Any]]:
+    """The fields and headers, each with a function that spells its path for a query."""
+    return [
+        *((as_jmespath, path, value) for path, value in fields_in(reply.body) if path),
+        *((_as_header, (name,), value) for name, value in reply.headers.items()),
+    ]
 
 
 def flags_of_more(reply: Reply) -> list[str]:
@@ -90,8 +150,9 @@ def describe(reply: Reply, action: str) -> str:
     else:
         names = join_names(excerpt(name, 40) for name in reply.body) if isinstance(reply.body, dict) else ""
         lines = ["The reply holds no list." + (names and f" Its fields are {names}.")]
-    signs = signs_of_more(reply, action, is_first=True, count=lists[0][1] if lists else 0)
-    nothing = 'It shows no sign of a next page. If the API\'s manual says that this list has no pages: paging = "none"'
+    signs = signs_of_more(reply, action, is_first=True)
+    signs += larger_sizes(sizes_in(reply, action), 1, lists[0][1] if lists else 0)
+    nothing = 'It shows no known sign of a next page. If the API\'s manual says that this list has no pages: paging = "none"'
     return "\n".join([*lines, format_signs(signs) or nothing])
 
 

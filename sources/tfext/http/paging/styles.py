@@ -20,9 +20,10 @@ class Locator:
         self._where = header[1] if header else Expression(f"Query field {quote(field)}", text)
 
     def find(self, reply: Reply) -> Any:
-        return (
-            reply.headers.get(self._where) if isinstance(self._where, str) else self._where.search(reply.body)
-        )
+        if not isinstance(self._where, str):
+            return self._where.search(reply.body)
+        value = reply.headers.get(self._where)
+        return value and value.rpartition("/")[2] if self._where.lower() == "content-range" else value
 
 
 class Progress(NamedTuple):
@@ -39,6 +40,7 @@ class Progress(NamedTuple):
 class Step(NamedTuple):
     url: str
     is_numbered: bool
+    only_confirms: bool = False  # the list has shown its end, and the API may refuse this page
 
 
 class Paging:
@@ -107,7 +109,9 @@ class ByNumber(Paging):
         if has_more is False or (progress.is_empty and has_more is not True):
             return None
         number = progress.rows if self._first_page is None else self._first_page + progress.pages
-        return Step(self.url_at(number), True)
+        # One more page is asked for even so, in case the total is capped or `next` is misspelled.
+        has_ended = progress.rows == progress.total or (self._has_more is not None and has_more is None)
+        return Step(self.url_at(number), True, has_ended)
 
 
 def _follow(reply: Reply, link: str) -> Step:
