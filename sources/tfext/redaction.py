@@ -6,7 +6,9 @@ import os
 import re
 
 _HIDDEN = "[hidden]"
-_SECRET_VARIABLE = re.compile(r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_|API)KEY(_ID)?$", re.I)
+_SECRET_VARIABLE = re.compile(
+    r"SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_|API)KEY(_ID)?$|_(PASS|PWD|PAT)$", re.I
+)
 _NOT_SECRET = re.compile(r"_(FILE|PATH|DIR|URI|URL|NAME|ENDPOINT)$", re.I)
 _SAYS_WHOSE = re.compile(r"(^type|project_id|email|domain|audience|_ur[il])$")
 _SHORTEST_SECRET = 8  # hiding shorter text would garble messages, and so give it away

@@ -1,6 +1,7 @@
 """The `where` of a query. JMESPath gives null for a misspelled field, which would drop items with no error."""
 
 import contextlib
+import copy
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,10 @@ class Where(Expression):
 
     def __init__(self, text: str, functions: type[Functions] = Functions) -> None:
         super().__init__('Query field "where"', text, functions)
+        self._compiled = copy.deepcopy(
+            self._compiled
+        )  # JMESPath shares its trees, and a family may adapt this one
+        self.tree = self._compiled.parsed
         self._conditions = list(_conditions(self.tree, passes_when=True))
         self._lock = threading.Lock()
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from tfext.authoring.markers import NotEmpty
 from tfext.errors import SourceError, join_names, quote
 from tfext.listing.picking import Picker, Picking
+from tfext.listing.rows import Rows
 from tfext.local.programs import check_folder, run_program
 from tfext.protocol import wire
 from tfext.redaction import keep_secret
@@ -51,7 +52,8 @@ def command_pairs(query: CommandOptions) -> Iterator[tuple[Any, Any]]:
     if not (query.items or isinstance(output, list)):
         raise SourceError(f'{name} printed one JSON value, and no list or object. Set format = "text".')
     items = picker.items_in(output)
-    if items is None:
+    rows = Rows(picker.items)
+    if items is None or (not items and not rows.is_filtered and rows.lacks_field(output)):
         raise SourceError(f'Query field "items" finds nothing in what {name} printed.\n{_lists_in(output)}')
     if not query.key_field and (record := next((item for item in items if isinstance(item, dict)), None)):
         raise SourceError(f'{name} printed objects. Set "key_field" to one of: {join_names(record, 16)}.')
@@ -69,6 +71,12 @@ def _output_of(query: CommandOptions) -> tuple[str, str]:
     ended = run_program(query.argv, query.working_dir)
     if ended.status:
         raise ended.failure()
+    if (
+        query.format == "lines"
+        and b"\0" in ended.stdout
+        and not ended.stdout.startswith((b"\xff\xfe", b"\xfe\xff"))
+    ):
+        raise SourceError(f"{ended.name} printed NUL characters. Make it print lines, without -z or -print0.")
     try:
         return ended.name, wire.decode_text(ended.stdout)
     except UnicodeDecodeError as error:

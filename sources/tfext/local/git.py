@@ -15,6 +15,7 @@ _CHOOSE_A_REPOSITORY = {
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
 }
+_HOST = r"[\w-]+(\.[\w-]+)+"
 _NO_ANSWER = 1  # git's status for a name that is not there; real failures have others
 
 
@@ -46,7 +47,9 @@ class Checkout:
         return sorted(name.removeprefix("refs/tags/") for name in names.split("\n") if name)
 
     def is_dirty(self) -> bool:
-        return bool(self._ask("status", "--porcelain", "--untracked-files=normal"))
+        return bool(
+            self._ask("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none")
+        )
 
     def committed_at(self) -> str:
         seconds = self._ask("rev-list", "--max-count=1", "--timestamp", self.commit, "--").split()[0]
@@ -54,12 +57,12 @@ class Checkout:
 
     def remote_url(self) -> str:
         """That of origin, or else of the first remote by name. A runner's `insteadOf` is not applied."""
-        remotes = self._ask("remote").split()
-        if not remotes:
-            return ""
-        remote = "origin" if "origin" in remotes else min(remotes)
-        urls = self._ask("config", "--get-all", f"remote.{remote}.url", optional=True)
-        return without_credentials(urls.partition("\n")[0])
+        settings = self._ask("config", "--null", "--get-regexp", r"^remote\..*\.url$", optional=True)
+        urls = {
+            name: url for name, _, url in (entry.partition("\n") for entry in settings.split("\0")[-2::-1])
+        }
+        first = min(urls, key=lambda name: name.removesuffix(".url"), default="")
+        return without_credentials(urls.get("remote.origin.url") or urls.get(first, ""))
 
     def _run(self, *arguments: str) -> Ended:
         return run_program(["git", *arguments], self._path, self._env)
@@ -73,11 +76,15 @@ class Checkout:
 
 def without_credentials(url: str) -> str:
     """A remote's address less any login and query. SSH keeps its user's name, which is no secret."""
-    if parts := re.fullmatch(r"([\w+.-]+(?:::[\w+.-]+)?://)(.*)", url):
+    url = url.strip()
+    if parts := re.fullmatch(r"(?s)([\w+.-]+(?:::[\w+.-]+)?://)(.*)", url):
         scheme, rest = parts.groups()
-        is_plain = re.match(r"/|[\w-]+(\.[\w-]+)+/", rest)  # so any @ is in its path
-        if not (is_plain or ("ssh" in scheme and re.fullmatch(r"[\w.-]+@[^@]*", rest))):
-            rest = rest.rpartition("@")[2]  # the last, since a password may hold @ or /
+        if not (re.match(rf"/|{_HOST}/", rest) or ("ssh" in scheme and re.fullmatch(r"[\w.-]+@[^@]*", rest))):
+            # A password may hold @ or /, and a path or a query may hold @. So the login ends where a host follows.
+            if login := re.match(rf"(?s).*?@(?={_HOST}(:\d+)?(/|$))", rest):
+                rest = rest[login.end() :]
+            elif not re.match(rf"{_HOST}:\d+/", rest):
+                rest = rest.rpartition("@")[2]
         return scheme + re.split(r"[?#]", rest)[0]
     if re.match(r"[\w+.-]+::", url):  # a remote helper's own command, which could hold anything
         return ""

@@ -59,6 +59,11 @@ def _selected_files(query: HashOptions) -> list[tuple[str, str]]:
         files = list(_walk(folder, ignored))
     else:
         files = [] if is_ignored(ignored, _portable(file), False) else [(_portable(file), query.path)]
+    if ignored and not files and query.include is None:
+        raise SourceError(
+            f"No file of {quote(query.path)} is left to hash, so the hash would never change.\n"
+            'Check "exclude" and "ignore_file".'
+        )
     if query.include is None:
         return files
     unmatched = [

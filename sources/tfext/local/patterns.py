@@ -15,6 +15,8 @@ class Pattern:
     def __init__(self, line: str, subject: str) -> None:
         self.line = line
         text = unicodedata.normalize("NFC", line)
+        if re.search(r"\[.*\[:\w+:\]", text):  # pathspec would read it as something else
+            raise SourceError(f"{subject} has {quote(line)}. Write its class as a range, like [0-9].")
         self._folders_only = text.rstrip().endswith("/")
         try:
             self._compiled = GitIgnoreSpecPattern(text.rstrip()[:-1] if self._folders_only else text)

@@ -17,7 +17,10 @@ def collect(pairs: Pairs, on_repeat: str, encode: Callable[[object], str] = to_t
         try:
             key = to_key(name)
         except Refused as refusal:
-            raise SourceError(refusal.explain(f"The key {quote(name)} (item {len(result) + 1})")) from None
+            shown = (
+                f" {quote(name)}" if isinstance(name, str | float | None) else ""
+            )  # an object may hold secrets
+            raise SourceError(refusal.explain(f"The key{shown} (item {len(result) + 1})")) from None
         if key in result:
             nfc = "" if key.isascii() else " (keys are compared as Unicode NFC)"
             raise SourceError(f"The key {quote(key)} appears twice{nfc}, so one would be lost.\n{on_repeat}")

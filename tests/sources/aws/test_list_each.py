@@ -315,3 +315,46 @@ output "policies" {
 }
 """)
     assert terraform.apply() == {"policies": {"app": ["a", "b"]}}
+
+
+@pytest.mark.parametrize(
+    ("where", "shown"),
+    [
+        ("tags[?key == 'team'].value == 'web'", "compares a list"),
+        ("createdAt > '14/11/2023'", "no time"),
+    ],
+)
+def test_a_comparison_that_cannot_be_meant_is_refused(aws, where, shown):
+    query = {"service": "ecs", "operation": "DescribeServices", "parameters": {"services": ["a"]}}
+    with pytest.raises(SourceError, match=shown):
+        run(aws_list, **query, key_field="serviceName", where=where)
+
+
+@pytest.mark.parametrize("time", ["2023-11-14T23:00:00+02:00", "2023-11-14T22:13:20Z", "2023-11-14"])
+def test_times_are_compared_as_instants(aws, time):
+    services = [{"serviceName": "new", "createdAt": 1700000000.5}, {"serviceName": "old", "createdAt": 1e9}]
+    aws.inject("DescribeServices", lambda call: answer(services=services))
+    query = {"service": "ecs", "operation": "DescribeServices", "parameters": {"services": ["a"]}}
+    assert list(run(aws_list, **query, key_field="serviceName", where=f"createdAt > '{time}'")) == ["new"]
+
+
+def test_a_misspelled_key_of_a_map_is_an_error(aws):
+    aws.client("sqs").create_queue(QueueName="jobs", tags={"team": "web"})
+    each = {"t": {"operation": "ListQueueTags", "parameters": {"QueueUrl": "value"}}}
+    with pytest.raises(SourceError, match='Did you mean "team"'):
+        run(aws_list, service="sqs", operation="ListQueues", each=each, where="t.Tags.teem == 'web'")
+
+
+def test_a_slice_of_several_pages_is_an_error(aws):
+    add_roles(aws, app=["a", "b", "c"])
+    last = {"items": "sort(AttachedPolicies[].PolicyName)[-1:]"}
+    assert run(aws_list, **policies_with(**last), value_field="policies") == {"app": '["c"]'}
+    with pytest.raises(SourceError, match="several pages"):
+        run(aws_list, **policies_with(**last, parameters={"RoleName": "RoleName", "MaxItems": "`2`"}))
+
+
+def test_a_refusal_is_no_absence_whatever_its_code(aws):
+    aws.client("s3").create_bucket(Bucket="site")
+    aws.inject("GET /site", lambda call: Reply(403, b"<Error><Code>NotSignedUp</Code></Error>"))
+    with pytest.raises(SourceError, match="NotSignedUp"):
+        run(aws_list, **BUCKETS, each={"tags": TAGS | {"absent_on": ["NotSignedUp"]}})

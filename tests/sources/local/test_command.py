@@ -150,3 +150,19 @@ def test_endless_output_is_stopped(monkeypatch):
     monkeypatch.setattr(limits, "RESULT_BYTES", limits.MIB)
     with pytest.raises(SourceError, match="printed more than 1 MiB"):
         run(command, argv=[sys.executable, "-c", "while True: print('x' * 999)"], format="lines")
+
+
+def test_a_projection_of_a_field_that_nothing_has_is_an_error():
+    with pytest.raises(SourceError, match='"items" finds nothing'):
+        printing(PODS, items="items[].nmae")
+    assert printing('[{"disks": []}]', items="[].disks[]") == {}
+
+
+def test_names_between_nul_characters_are_not_taken_for_one_line():
+    with pytest.raises(SourceError, match="NUL"):
+        shell(r"printf 'a\0b\0c\0'", format="lines")
+
+
+def test_a_key_that_is_an_object_is_not_shown():
+    with pytest.raises(SourceError, match=r"The key \(item 1\)"):
+        printing('[{"n": {"password": "hunter2"}}]', key_field="n")

@@ -182,3 +182,9 @@ def test_memory_does_not_grow_with_a_file():
         assert tracemalloc.get_traced_memory()[1] < 8_000_000
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("pattern", "shown"), [("*", "is left to hash"), ("[[:alpha:]].py", "as a range")])
+def test_an_exclusion_that_cannot_be_meant_is_an_error(pattern, shown):
+    with pytest.raises(SourceError, match=shown):
+        digest(folder("app", PROJECT), exclude=[pattern])

@@ -99,6 +99,9 @@ def test_a_runner_without_git_says_so(here, monkeypatch):
         ("https://first.last:12/34@example.com/a.git", "https://example.com/a.git"),
         ("https://example.com/a.git?private_token=x", "https://example.com/a.git"),
         ("https://example.com/a@b.git", None),
+        ("https://example.com:8443/@scope/a.git", None),
+        (" https://me:secret@example.com/a/b@c", "https://example.com/a/b@c"),
+        ("https://example.com:8443/a?u=a@b&token=x", "https://example.com:8443/a"),
         ("ssh://me:secret@example.com/a.git", "ssh://example.com/a.git"),
         ("ssh://git@example.com:22/a.git", None),
         ("git@example.com:org/a.git", None),
@@ -110,3 +113,9 @@ def test_a_runner_without_git_says_so(here, monkeypatch):
 )
 def test_remote_urls_lose_their_credentials(url, shown):
     assert without_credentials(url) == (url if shown is None else shown)
+
+
+def test_a_remote_with_no_address_is_passed_over(git, commit):
+    git("config", "remote.origin.prune", "true")
+    git("remote", "add", "up", "https://example.com/up.git")
+    assert run(git_info)["remote_url"] == "https://example.com/up.git"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import jmespath
 from botocore.exceptions import ClientError
 
 from tfext.aws.client.failures import explained, explained_configuration
@@ -20,14 +21,16 @@ from tfext.aws.scope import Scope, narrowed
 from tfext.errors import SourceError, quote
 from tfext.listing.expressions import Expression
 from tfext.listing.parallel import in_parallel
+from tfext.listing.rows import needs_whole_list
 from tfext.protocol.wire import as_text
 from tfext.redaction import keep_secret
 
 # These say that AWS did not look, so they can never mean that there is none.
 _NOT_ABSENCE = re.compile(
     r"Denied|Unauthorized|Forbidden|NotAuthorized|AuthorizationError|ExpiredToken|Throttl|TooManyRequests"
-    r"|RequestLimitExceeded|SlowDown|Internal|ServiceUnavailable"
+    r"|RequestLimitExceeded|SlowDown|Internal|ServiceUnavailable|Timeout|Signature|InvalidAccessKey|AllAccessDisabled"
 )
+_STATUSES_OF_ABSENCE = (400, 404, 405, 409)
 _ABSENT = Masked(None, None, frozenset())
 
 
@@ -54,6 +57,7 @@ class Call:
             with explained_configuration():
                 operation = find_operation(session.core, options.service or query.service, options.operation)
             self.reader = Reader(session.core, operation, query, options.items, may_describe=True)
+            self._needs_one_page = needs_whole_list(jmespath.compile(options.items or "@").parsed)
             self._parameters = {
                 parameter: Expression(f"The parameter {quote(parameter)}", text, Place)
                 for parameter, text in options.parameters.items()
@@ -108,7 +112,14 @@ class Call:
                 # After a first page, the same code means that the list broke off.
                 if pages or error.response.get("Error", {}).get("Code") not in self._absent_on:
                     raise
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] not in _STATUSES_OF_ABSENCE:
+                    raise
                 return _ABSENT
+            if pages > 1 and self._needs_one_page:
+                raise SourceError(
+                    f"{self.reader.operation.name} gave several pages, and items would sort, slice or count each "
+                    "alone.\nGive items the plain list, and do the rest in value_field or where."
+                )
             if pages > 1 and not self.reader.is_listing:
                 raise SourceError(
                     f'{self.reader.operation.name} gave several replies. Set items = "[@]" there to get them all.'

@@ -1,8 +1,10 @@
 """Works out from the model what a JMESPath expression gives. A misspelled field would give null, and no error."""
 
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from typing import Any
 
+from dateutil.parser import isoparse  # type: ignore[import-untyped]
 from jmespath import functions
 
 from tfext.aws.list_operation import secrets
@@ -14,6 +16,8 @@ _CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
     "string": ((str,), "'text'"),
     "timestamp": ((str,), "'2030-01-31T12:00:00Z'"),
     "boolean": ((bool,), "`true`"),
+    "list": ((list,), "contains(LIST, 'text'), or pick one element with (LIST | [0])"),
+    **dict.fromkeys(("structure", "map"), ((dict,), "OBJECT.FIELD == 'text'")),
     **dict.fromkeys(("integer", "long", "float", "double"), ((int, float), "`5`")),
 }
 
@@ -33,7 +37,7 @@ Kind = Any
 
 
 class Place(functions.Functions):
-    """Adds account_id() and region()."""
+    """Adds account_id(), region() and epoch()."""
 
     def __init__(self, account_id: str, region: str) -> None:
         self.account_id, self.region = account_id, region
@@ -48,6 +52,15 @@ class Place(functions.Functions):
     @functions.signature()
     def _func_region(self) -> str:
         return self.region
+
+    @functions.signature({"types": ["string", "null"]})
+    def _func_epoch(self, time: str | None) -> float | None:
+        return None if time is None else _seconds_since_1970(time)
+
+
+def _seconds_since_1970(text: str) -> float:
+    time: datetime = isoparse(text)
+    return time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()
 
 
 class PlaceAndParent(Place):
@@ -90,7 +103,8 @@ class Walker:
         kind, children = node["type"], node["children"]
         if kind == "field":
             found = self._field(node["value"], given)
-            if type_of(given) and not (isinstance(given, PartlyKnown) and node["value"] not in given):
+            is_open = isinstance(given, PartlyKnown) and node["value"] not in given
+            if type_of(given) not in (None, "map") and not is_open:
                 self.known_fields.append(node)
             if isinstance(found, Secret):
                 self.secrets_read.add(found.name)
@@ -161,14 +175,14 @@ class Walker:
 
 
 class WhereWalker(Walker):
-    """Also refuses a comparison with a constant that the field can never equal."""
+    """Also refuses a comparison with a constant that the field can never equal, and makes times compare as times."""
 
     def walk(self, node: Any, given: Kind) -> Kind:
         if node["type"] == "field" and node["value"] == "null":  # people write == null, and it works
             return None
         if node["type"] != "comparator":
             return super().walk(node, given)
-        sides = node["children"]
+        sides, has_time = node["children"], False
         for side, other in zip(sides, reversed(sides), strict=True):
             try:
                 kind = self.walk(side, given)
@@ -180,6 +194,11 @@ class WhereWalker(Walker):
                 raise
             if other["type"] == "literal" and other["value"] is not None:
                 self._check_constant(other["value"], kind)
+            has_time |= type_of(kind) == "timestamp"
+        if has_time:  # as text, an offset or a fraction of a second would sort wrongly
+            sides[:] = [
+                {"type": "function_expression", "value": "epoch", "children": [side]} for side in sides
+            ]
         return None
 
     def _check_constant(self, constant: Any, kind: Kind) -> None:
@@ -188,6 +207,13 @@ class WhereWalker(Walker):
             raise SourceError(
                 f"{self._subject} compares a {type_of(kind)} with another kind of value. Write it like {example}."
             )
+        if type_of(kind) == "timestamp":
+            try:
+                _seconds_since_1970(constant)
+            except (ValueError, OverflowError):
+                raise SourceError(
+                    f"{self._subject} compares a timestamp with text that is no time. Write it like {example}."
+                ) from None
         # Replies do not always keep to the model's case, as with EC2's Platform.
         choices = getattr(kind, "enum", None)
         if choices and constant.lower() not in map(str.lower, choices):

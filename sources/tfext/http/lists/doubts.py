@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from tfext.errors import quote
-from tfext.http.lists.rows import Rows
 from tfext.http.paging.signs import Size, fields_in, flags_of_more, larger_sizes, signs_of_more, sizes_in
 from tfext.http.paging.styles import Progress
+from tfext.listing.rows import Rows
 
 _LINKS = r"(?i).*links?|prev.*"
 

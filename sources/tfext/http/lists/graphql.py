@@ -8,13 +8,13 @@ from tfext.errors import SourceError, quote
 from tfext.http.apis.api import Api
 from tfext.http.lists.document import checked_outline
 from tfext.http.lists.options import GraphqlOptions
-from tfext.http.lists.rows import Rows
 from tfext.http.paging.cursors import is_numbered_cursor
 from tfext.http.paging.passes import Listing, Page, read_whole
 from tfext.http.paging.signs import as_jmespath, count_in, fields_in
 from tfext.listing.expressions import Expression
 from tfext.listing.paging import follow_pages
 from tfext.listing.picking import Picker
+from tfext.listing.rows import Rows
 
 
 def graphql_pairs(query: GraphqlOptions) -> Iterator[tuple[Any, Any]]:

@@ -12,13 +12,13 @@ from tfext.http.apis.options import HttpOptions
 from tfext.http.lists.doubts import Doubts
 from tfext.http.lists.options import RestOptions
 from tfext.http.lists.paging_fields import MissingField, choose_paging, first_url
-from tfext.http.lists.rows import Rows
 from tfext.http.paging.passes import Listing, Page, Pass, identity_of, read_whole
 from tfext.http.paging.signs import count_in, describe, format_signs, signs_of_more
 from tfext.http.paging.styles import ByNumber, Locator, Progress
 from tfext.http.transport import Reply
 from tfext.listing.paging import follow_pages
 from tfext.listing.picking import Picker
+from tfext.listing.rows import Rows
 
 _PAST_THE_END = (400, 404, 416, 422)
 _NO_PAGE = Page([], [], None, False)

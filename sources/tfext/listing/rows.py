@@ -10,6 +10,7 @@ from jmespath.visitor import TreeInterpreter
 from tfext.listing.expressions import Expression
 
 _PROJECTIONS = ("projection", "filter_projection", "flatten")
+_OF_ALL = ("sort", "sort_by", "reverse", "max", "max_by", "min", "min_by", "length", "sum", "avg", "join")
 _CHAINS = ("subexpression", "pipe", "index_expression")
 
 
@@ -21,12 +22,33 @@ class Rows:
         # Inside a function or beside ||, a projection cannot be taken off.
         self.are_countable = not _node_types(self._start) & {*_PROJECTIONS, "value_projection"}
 
+    def lacks_field(self, body: Any) -> bool:
+        """Whether there are rows, and the expression names a field that is nowhere in `body`."""
+        values, missing = [body], set(self.names)
+        for value in values:
+            if isinstance(value, dict):
+                missing -= value.keys()
+                values += value.values()
+            elif isinstance(value, list):
+                values += value
+        return bool(missing and self.behind([], body))
+
     def behind(self, items: list[Any], body: Any) -> list[Any]:
         """The rows in `body`, in which the expression found `items`."""
         if self._start is self._items.tree:
             return items
         rows = TreeInterpreter().visit(self._start, body)
         return rows if isinstance(rows, list) else items
+
+
+def needs_whole_list(node: Any) -> bool:
+    """Whether an expression sorts, slices or counts its list, which is right only if the list has one page."""
+    if node["type"] in ("slice", "index") or (
+        node["type"] == "function_expression" and node["value"] in _OF_ALL
+    ):
+        return True
+    children = node["children"][:1] if node["type"] in _PROJECTIONS else node["children"]
+    return any(needs_whole_list(child) for child in children)
 
 
 def _before_projection(node: Any) -> Any:
