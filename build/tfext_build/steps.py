@@ -1,11 +1,13 @@
 """A build from top to bottom. Each step is in the folder of its name, and none calls another."""
 
 import zipfile
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from tfext.catalog import CORE_REQUIREMENTS
-from tfext.errors import join_names
+from tfext.errors import join_names, printable
 from tfext.runtime.manifest import Manifest
+from tfext.version import VERSION
 from tfext_build.archive import zipapp
 from tfext_build.archive.trial_start import trial_start, why_not_started
 from tfext_build.contents.assemble import assemble, source_entries
@@ -33,6 +35,7 @@ from tfext_build.packages.requirements import Requirement, parse_requirements
 from tfext_build.standalone.runtimes import choose_runtimes
 from tfext_build.targets import Target, host_target
 from tfext_build.terraform.module_files import Changes, apply_changes, module_changes
+from tfext_build.terraform.modules import DEFAULT_TERRAFORM, check_terraform_version
 
 
 @dataclass
@@ -41,12 +44,15 @@ class Built:
     manifest: Manifest
     lock: Lock
     notes: list[str]
+    files_by_source: dict[str, Tree]  # with paths that start at the folder of the lock and the modules
 
 
-def build(settings: Settings, report: Report, upgrade: bool = False) -> Built:
+def build(
+    settings: Settings, report: Report, upgrade: bool = False, upgrade_packages: Collection[str] = ()
+) -> Built:
     """Nothing is written until everything else has succeeded."""
     _check_output(settings)
-    built = _prepare(settings, report, upgrade)
+    built = _prepare(settings, report, upgrade, upgrade_packages)
     modules = _module_changes(settings, built)
     report("Compressing (slow only the first time)")
     data = zipapp.encode_or_reuse(built.contents, built.manifest, settings.output)
@@ -68,33 +74,56 @@ def check(settings: Settings, report: Report) -> list[str]:
         found = zipapp.read_contents(settings.output)
     except BuildError:
         return ["it is damaged"]
+    stored = read_lock(settings.lock_path)
     reasons = []
+    if MANIFEST in found and (builder := zipapp.read_manifest(settings.output)["tfext"]) != VERSION:
+        reasons.append(f"it was built by tfext {printable(builder)}, and this is tfext {VERSION}")
     if changed := sorted(
         p for p in found.keys() | built.contents.keys() if found.get(p) != built.contents.get(p)
     ):
         changed.sort(key=lambda path: not path.startswith("sources/"))
         reasons.append(f"these differ: {join_names([p for p in changed if p != MANIFEST] or changed, 4)}")
-    if not (stored := read_lock(settings.lock_path)):
+    if not stored:
         reasons.append(f"its lock, {settings.lock_path.name}, is missing")
     elif stored.encode() != built.lock.encode():
-        reasons.append("its lock is for other requirements or targets")
+        reasons.append(f"its lock {_lock_difference(stored, built.lock)}")
     if modules := _module_changes(settings, built):
         reasons.append(f"its modules differ: {join_names(map(str, modules), 3)}")
     return reasons
 
 
+def _lock_difference(stored: Lock, wanted: Lock) -> str:
+    if stored.tfext != wanted.tfext:
+        return f"was written by tfext {printable(stored.tfext)}"
+    if stored.format != wanted.format:
+        return f"has format {stored.format}, from an earlier tfext"
+    if files := {path for path, _ in stored.sources.items() ^ wanted.sources.items()}:
+        return f"does not match {join_names(sorted(files), 4)}"
+    if stored.model_copy(update={"content_id": wanted.content_id}).encode() == wanted.encode():
+        return "is from another build"
+    return "is for other requirements or targets"
+
+
 def _module_changes(settings: Settings, built: Built) -> Changes:
-    return (
-        module_changes(settings.output, built.manifest["sources"], settings.standalone)
-        if settings.modules
-        else {}
+    if not settings.modules:
+        return {}
+    return module_changes(
+        settings.output,
+        built.manifest["sources"],
+        settings.standalone,
+        terraform=settings.terraform or DEFAULT_TERRAFORM,
+        built_from=built.files_by_source,
     )
 
 
-def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
+def _prepare(
+    settings: Settings, report: Report, upgrade: bool, upgrade_packages: Collection[str] = ()
+) -> Built:
     # What is asked for
+    _check_terraform(settings)
     inputs = read_inputs(settings)
     stored = None if upgrade else read_lock(settings.lock_path)
+    stored = stored.unlocking(upgrade_packages) if stored else None
     runtimes = choose_runtimes(settings, stored.runtimes if stored else [], report)
     coverage = choose_coverage(settings, inputs, [Target(r.platform, r.python) for r in runtimes])
     for version in settings.bytecode:
@@ -116,13 +145,10 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
 
     report("Reading the sources")
     notes = [*check_imports(inputs, shipped), *(note for source in inputs for note in notes_on(source))]
-    sources = source_entries(
-        [
-            (source, descriptions(source, lambda: import_path(here[host_target().python])))
-            for source in inputs
-        ],
-        settings.output,
-    )
+    described = [
+        (source, descriptions(source, lambda: import_path(here[host_target().python]))) for source in inputs
+    ]
+    sources = source_entries(described, settings.output)
     parts = choose_parts(settings, inputs, lock)
     notes += [chosen.note for chosen in parts.values() if chosen.note]
 
@@ -134,7 +160,12 @@ def _prepare(settings: Settings, report: Report, upgrade: bool) -> Built:
     later = later_pythons(inputs, lock, trees, usage.made_pure) if coverage.is_open_ended else None
 
     contents, manifest = assemble(sources, trees, lock, parts, later, settings.xz, runtimes, bytecode)
-    return Built(contents, manifest, lock, notes)
+    # From the lock's place, because the archive may be a link to another folder.
+    by_source = {
+        d["name"]: source.files_from(settings.lock_path) for source, found in described for d in found
+    }
+    originals = {path: file for files in by_source.values() for path, file in files.items()}
+    return Built(contents, manifest, lock.for_archive(manifest["id"], originals), notes, by_source)
 
 
 def _requirements(settings: Settings, inputs: list[Input]) -> list[Requirement]:
@@ -148,6 +179,16 @@ def _requirements(settings: Settings, inputs: list[Input]) -> list[Requirement]:
 def _describing_pythons(inputs: list[Input]) -> list[str]:
     """This machine's, if there is a user's source to import. Built-ins and plain scripts need none."""
     return [host_target().python] if any(source.is_file and not source.is_script for source in inputs) else []
+
+
+def _check_terraform(settings: Settings) -> None:
+    if settings.terraform is None:
+        return
+    check_terraform_version(settings.terraform)
+    if not settings.modules:
+        raise BuildError(
+            "--terraform applies only to modules. Add --modules, or modules = true in tfext.toml."
+        )
 
 
 def _check_output(settings: Settings) -> None:

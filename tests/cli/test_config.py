@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from rigs.processes import tfext
+from tfext.version import VERSION
 from tfext_build.errors import BuildError
 from tfext_build.inputs.config import read_config
 
@@ -33,6 +34,8 @@ def test_paths_start_at_the_file_however_it_was_saved(tmp_path, encoding, newlin
         (ARCHIVE + "targets = [", "not valid TOML"),
         (ARCHIVE * 2, "two archives"),
         ("format = 2\n" + ARCHIVE, "newer tfext"),
+        (ARCHIVE + "terraform = 1.3", '"terraform" takes text in quotes'),
+        ("requires-tfext = 1\n" + ARCHIVE, '"requires-tfext" takes text in quotes'),
         ("", '"archive" is required'),
     ],
 )
@@ -43,7 +46,17 @@ def test_a_mistake_is_named(here, text, message):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["a.py"], ["-o", "a.pyz"], ["--python", "3.12"], ["--check", "--upgrade"]]
+    "arguments",
+    [
+        ["a.py"],
+        ["-o", "a.pyz"],
+        ["--python", "3.12"],
+        ["--check", "--upgrade"],
+        ["--check", "--upgrade-package", "a"],
+        ["--upgrade", "--upgrade-package", "a"],
+        ["a.py", "-o", "a.pyz", "--only", "a.pyz"],
+        ["--config", "absent.toml"],
+    ],
 )
 def test_wrong_usage_exits_2(here, arguments):
     Path("tfext.toml").write_text(ARCHIVE, encoding="utf-8")
@@ -55,3 +68,27 @@ def test_requirements_files_start_at_the_file(tmp_path, value):
     (tmp_path / "tfext.toml").write_text(f'{ARCHIVE}with = ["a"]\nrequirements = {value}', encoding="utf-8")
     (settings,) = read_config(tmp_path / "tfext.toml")
     assert (settings.requirements, settings.requirement_files) == (("a",), (tmp_path / "needs.txt",))
+
+
+@pytest.mark.parametrize("required", [VERSION, f"=={VERSION}", ">=0.1, <999"])
+def test_requires_tfext_takes_a_version_or_a_range(here, required):
+    Path("tfext.toml").write_text(f'requires-tfext = "{required}"\n{ARCHIVE}', encoding="utf-8")
+    assert len(read_config(Path("tfext.toml"), to_build=True)) == 1
+
+
+@pytest.mark.parametrize(
+    ("required", "message"),
+    [
+        ("999.0", f'requires tfext "999.0", and this is tfext {VERSION}'),
+        ("latest", "or a range"),
+        ("", "or a range"),
+    ],
+)
+def test_requires_tfext_stops_a_build_before_any_unknown_key_does(here, required, message):
+    text = f'requires-tfext = "{required}"\n{ARCHIVE}'
+    Path("tfext.toml").write_text(text, encoding="utf-8")
+    assert len(read_config(Path("tfext.toml"))) == 1  # as `tfext run` reads it
+    Path("tfext.toml").write_text(text + "later = true", encoding="utf-8")
+    done = tfext("build")
+    assert done.returncode == 1
+    assert message in done.stderr

@@ -108,5 +108,10 @@ def _packages(lock: Lock, pruned: dict[str, Pruned]) -> tuple[list[Package], Tre
             "license": pruned[wheel.file].licence_name,
             "license_files": sorted(path for path in licences if path.startswith(f"licenses/{label}/")),
             "changes": pruned[wheel.file].changes,
+            "wheels": [
+                {"file": other.file, "sha256": other.sha256}
+                for other in lock.wheels
+                if (other.name, other.version) == (wheel.name, wheel.version)
+            ],
         }
     return [package for _, package in sorted(packages.items())], licences

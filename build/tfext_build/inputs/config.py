@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import Field, field_validator
 
+from tfext.errors import quote
 from tfext.protocol.wire import decode_text
+from tfext.version import VERSION
 from tfext_build import toml
 from tfext_build.errors import BuildError
 from tfext_build.inputs.settings import Settings
@@ -23,6 +26,7 @@ class _Archive(toml.Table):
     requirements: list[str] = Field([], alias="with")
     requirement_files: list[str] = Field([], alias="requirements")
     modules: bool = False
+    terraform: str | None = None
     glibc: str = DEFAULT_GLIBC
     wheels: str | None = None
     compile: str | None = None
@@ -39,6 +43,7 @@ class _Archive(toml.Table):
 
 class _File(toml.Table):
     format: int = FORMAT
+    requires_tfext: str = ""
     archive: list[object] = Field(min_length=1)
 
 
@@ -48,11 +53,15 @@ def find_config() -> Path | None:
     return next((path for up in levels if (path := Path(*[".."] * up, NAME)).is_file()), None)
 
 
-def read_config(path: Path) -> list[Settings]:
+def read_config(path: Path, to_build: bool = False) -> list[Settings]:
+    """Only a build is bound by requires-tfext."""
     try:
         content = toml.parse(decode_text(path.read_bytes()), str(path))
     except UnicodeDecodeError as error:
         raise BuildError(f"{path} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+    # First, because another version may be the reason why a key is unknown.
+    if to_build and isinstance(required := content.get("requires-tfext"), str):
+        _check_version(required, path)
     if isinstance(content.get("format"), int) and content["format"] > FORMAT:
         raise BuildError(f"{path} has format {content['format']}, which needs a newer tfext. Upgrade it.")
     if isinstance(content.get("archive"), dict):
@@ -67,6 +76,20 @@ def read_config(path: Path) -> list[Settings]:
     if repeated := [settings.output for settings in archives if outputs.count(settings.output.resolve()) > 1]:
         raise BuildError(f"{path}: two archives are written to {repeated[0]}. Give each its own output.")
     return archives
+
+
+def _check_version(required: str, path: Path) -> None:
+    try:
+        allowed = SpecifierSet(f"=={required}" if required[:1].isdigit() else required)
+    except InvalidSpecifier:
+        allowed = None
+    if not allowed:
+        raise BuildError(f'{path}: requires-tfext takes a version or a range, like "=={VERSION}".')
+    if not allowed.contains(VERSION, prereleases=True):
+        raise BuildError(
+            f"{path} requires tfext {quote(required)}, and this is tfext {VERSION}.\n"
+            "Install a version that fits. To move everyone to this one, change requires-tfext and build again."
+        )
 
 
 def _settings(archive: _Archive, folder: Path) -> Settings:

@@ -21,6 +21,7 @@ class Settings:
         default_factory=dict
     )  # by each family's PartsSetting.attribute
     modules: bool = False
+    terraform: str | None = None  # the oldest version that the modules must run on
     glibc: str = DEFAULT_GLIBC
     wheels: Path | None = None
     compile: Path | None = None

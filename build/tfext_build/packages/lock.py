@@ -1,6 +1,7 @@
-"""FILE.pyz.lock: the exact wheels of each target, with no URL."""
+"""FILE.pyz.lock: the exact wheels of each target, with no URL, and the hashes of what was built."""
 
 import json
+import textwrap
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +11,11 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 from tfext.protocol.wire import decode_text
 from tfext.version import VERSION
 from tfext_build.errors import BuildError
+from tfext_build.files import Tree, sha256
 from tfext_build.packages.requirements import Requirement
 from tfext_build.targets import Target
 
-FORMAT = 1
+FORMAT = 2  # adds content_id and sources
 _Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
 _Hash = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
@@ -38,13 +40,15 @@ class Wheel(BaseModel):
 
 
 class Lock(BaseModel):
-    format: int = FORMAT
+    format: int = 1  # until `for_archive`, so that an earlier tfext can share the cache of `tfext run`
     tfext: str = VERSION
+    content_id: _Hash | None = None  # the id in the archive's manifest
     requirements: list[str]
     targets: list[str]
     glibc: str | None
     same_on_every_platform: bool
     runtimes: list[Runtime] = []
+    sources: dict[str, _Hash] = {}  # the user's files, by their paths from the lock
     wheels: list[Wheel]
 
     @property
@@ -65,10 +69,22 @@ class Lock(BaseModel):
         )
         return (self.requirements, self.targets, self.glibc) == question
 
+    def unlocking(self, names: Collection[str]) -> "Lock":
+        """Without those packages. It then satisfies nothing, so a build resolves again from the other pins."""
+        kept = [wheel for wheel in self.wheels if wheel.name not in names]
+        return self if kept == self.wheels else self.model_copy(update={"wheels": kept, "targets": []})
+
+    def for_archive(self, content_id: str, files: Tree) -> "Lock":
+        sources = {path: sha256(file.data) for path, file in sorted(files.items())}
+        return self.model_copy(
+            update={"format": FORMAT, "tfext": VERSION, "content_id": content_id, "sources": sources}
+        )
+
     def encode(self) -> bytes:
-        """One wheel to a line, so that an upgrade reads well as a diff."""
-        head = {**self.model_dump(exclude={"wheels"}), "tfext": VERSION}
+        """One file or wheel to a line, so that a change reads well as a diff."""
+        head = self.model_dump(exclude={"sources", "wheels"})
         lines = [f"  {json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
+        lines.append(textwrap.indent(f'"sources": {json.dumps(self.sources, indent=2)},', "  "))
         wheels = ",\n".join(f"    {json.dumps(wheel.model_dump())}" for wheel in self.wheels)
         return "\n".join(["{", *lines, '  "wheels": [', wheels, "  ]", "}", ""]).encode()
 

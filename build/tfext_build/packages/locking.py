@@ -27,8 +27,10 @@ def lock_packages(
     for wider in (coverage.more_pythons, coverage.everywhere):
         is_everywhere_already = wider is coverage.everywhere and lock.same_on_every_platform
         if wider != targets and lock.is_pure(made_pure) and not is_everywhere_already:
+            # Packages that only the wider targets need keep their stored versions too.
+            others = [pin for pin in (stored.pins if stored else []) if pin[0] not in dict(lock.pins)]
             try:
-                widened, _ = resolve(requirements, wider, index, lock.pins)
+                widened, _ = resolve(requirements, wider, index, [*lock.pins, *others])
             except NoWheel:
                 continue
             if widened.is_pure(made_pure) and {*lock.pins} <= {*widened.pins}:

@@ -1,12 +1,13 @@
 """Which module files a build must write or remove. It touches only those that carry its mark."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from tfext.errors import printable
 from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
-from tfext_build.files import write_atomically
+from tfext_build.files import Tree, write_atomically
 from tfext_build.terraform.modules import DEFAULT_TERRAFORM, render_module
 
 _MARK = "# Written by tfext for {}. The next build overwrites any change."
@@ -15,15 +16,21 @@ Changes = dict[Path, str | None]  # None removes the file
 
 
 def module_changes(
-    archive: Path, sources: list[SourceEntry], standalone: bool, terraform: str = DEFAULT_TERRAFORM
+    archive: Path,
+    sources: list[SourceEntry],
+    standalone: bool,
+    terraform: str = DEFAULT_TERRAFORM,
+    built_from: Mapping[str, Tree] | None = None,
 ) -> Changes:
+    """`built_from` has the files of each source, by its name. Their paths start at the archive's folder."""
     name = printable(archive.name)
     wanted: Changes = {}
     for source in sources:
         folder = archive.parent / source["name"]
         if folder == archive or (folder.exists() and not folder.is_dir()):
             raise BuildError(f"{folder} is a file, and the module needs that name. Move it, or the archive.")
-        files = render_module(source, archive.name, standalone, terraform)
+        originals = (built_from or {}).get(source["name"], {})
+        files = render_module(source, archive.name, standalone, terraform, originals)
         wanted |= {folder / path: f"{_MARK.format(name)}\n\n{text}" for path, text in files.items()}
         present = {path: _owner(path) for path in folder.glob("*.tf")}
         if present and not any(present.values()):

@@ -8,7 +8,9 @@ from tfext.errors import quote
 from tfext.protocol.shapes import Field, Shape
 from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
+from tfext_build.files import Tree
 from tfext_build.terraform import hcl, shrink_guard
+from tfext_build.terraform.stale_check import render_stale_check
 
 # The oldest Terraform that modules can be built for. 1.3 has no terraform_data, and so no shrink guard.
 TERRAFORM_VERSIONS = ("1.3", "1.4")
@@ -45,21 +47,32 @@ _DECODED_IN_CHUNKS = """[
   ]"""
 
 
-def render_module(
-    source: SourceEntry, archive_name: str, standalone: bool, terraform: str = DEFAULT_TERRAFORM
-) -> dict[str, str]:
-    """The text of each file, by its path in the module. `terraform` is the oldest version that must run it."""
+def check_terraform_version(terraform: str) -> None:
     if terraform not in TERRAFORM_VERSIONS:
         raise BuildError(
             f"Modules cannot be built for Terraform {quote(terraform)}.\n"
             "Give --terraform 1.3, or leave it out for 1.4 and later and for OpenTofu."
         )
+
+
+def render_module(
+    source: SourceEntry, archive_name: str, standalone: bool, terraform: str, built_from: Tree
+) -> dict[str, str]:
+    """The text of each file, by its path in the module. `terraform` is the oldest version that must run it."""
+    check_terraform_version(terraform)
     fields = _variable_fields(source)
     is_enumerator = source["key"] is not None
     has_shrink_guard = is_enumerator and terraform != "1.3"
     # Terraform shows this line when it is too old, and with it the way out.
     oldest = '">= 1.4" # For Terraform 1.3, build with --terraform 1.3.' if has_shrink_guard else '">= 1.3"'
-    main = _VERSIONS.replace("OLDEST", oldest) + _data_block(source, fields, archive_name, standalone)
+    main = _VERSIONS.replace("OLDEST", oldest)
+    conditions = []
+    if stale_check := render_stale_check(archive_name, built_from):
+        main += stale_check.locals
+        conditions.append(stale_check.precondition)
+    if is_enumerator:
+        conditions.append(_POSTCONDITIONS.replace("ABSENT", _ABSENT).replace("SOURCE", source["name"]))
+    main += _data_block(source, fields, archive_name, standalone, conditions)
     variables = [
         *map(_variable, fields),
         *([] if standalone else [_PYTHON]),
@@ -178,15 +191,13 @@ def _as_text(field: Field) -> str:
     return f"{variable} == null ? null : jsonencode({variable})"
 
 
-def _data_block(source: SourceEntry, fields: list[Field], archive_name: str, standalone: bool) -> str:
+def _data_block(
+    source: SourceEntry, fields: list[Field], archive_name: str, standalone: bool, conditions: list[str]
+) -> str:
     query = {(f'"{f["name"]}"' if f["name"] in hcl.KEYWORDS else f["name"]): _as_text(f) for f in fields}
     query |= {name: hcl.string(text) for name, text in fixed_query(source).items()}
     name, path = source["name"], f"${{path.module}}/../{hcl.escape(archive_name)}"
-    guards = (
-        _POSTCONDITIONS.replace("ABSENT", _ABSENT).replace("SOURCE", name)
-        if source["key"] is not None
-        else ""
-    )
+    lifecycle = "\n  lifecycle {\n" + "\n".join(conditions) + "  }\n" if conditions else ""
     runner = '"sh"' if standalone else 'var.python, "-I", "-S"'
     return f"""
 data "external" "this" {{
@@ -194,7 +205,7 @@ data "external" "this" {{
 
   query = {{
 {hcl.attributes(query, 2)}  }}
-{guards}}}
+{lifecycle}}}
 """
 
 
@@ -228,8 +239,7 @@ variable "required_keys" {
 """
 # Making a set of many keys is slow, so it is done only if some are required.
 _ABSENT = "setsubtract(var.required_keys, length(var.required_keys) == 0 ? [] : keys(self.result))"
-_POSTCONDITIONS = """
-  lifecycle {
+_POSTCONDITIONS = """\
     postcondition {
       condition     = length(self.result) >= var.min_items
       error_message = "SOURCE found too few items: ${length(self.result)}. Check filters and credentials. min_items = 0 allows none."
@@ -239,5 +249,4 @@ _POSTCONDITIONS = """
       condition     = length(ABSENT) == 0
       error_message = "SOURCE did not find these required_keys: ${join(", ", ABSENT)}."
     }
-  }
 """

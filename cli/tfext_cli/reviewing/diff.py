@@ -16,7 +16,6 @@ from tfext_build.files import File, Tree
 from tfext_build.launcher import MANIFEST
 from tfext_build.launcher.find_python import covered_platforms, covered_pythons
 from tfext_cli import terminal
-from tfext_cli.reviewing.wheel_hashes import recorded_wheels
 
 _LARGEST_SHOWN = 200_000  # bytes; comparing lines takes quadratic time at worst
 
@@ -120,7 +119,7 @@ def _packages(manifest: Manifest) -> Facts:
 def _replaced_wheels(old: Manifest, new: Manifest) -> Iterator[str]:
     """Wheels with the same name and another hash, which no version number gives away."""
     before, after = (
-        {w["file"]: f"sha256 {w['sha256']}" for package in m["packages"] for w in recorded_wheels(package)}
+        {w["file"]: f"sha256 {w['sha256']}" for package in m["packages"] for w in package.get("wheels", [])}
         for m in (old, new)
     )
     in_both = before.keys() & after.keys()

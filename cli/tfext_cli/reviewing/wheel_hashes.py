@@ -1,22 +1,17 @@
 """The wheels that an archive's packages came from: in its manifest, or for older archives in its lock."""
 
 from pathlib import Path
-from typing import Any, cast
 
 from tfext.errors import TfextError
-from tfext.runtime.manifest import Manifest, Package
+from tfext.runtime.manifest import Manifest, Package, WheelFile
 from tfext_build.packages.lock import Lock, read_lock
 
-Wheels = list[dict[str, str]]  # each has a "file" and a "sha256"
+Wheels = list[WheelFile]
 ByPackage = dict[tuple[str, str], Wheels]  # by name and version
 
 
 class NoHashes(TfextError):
     """Says why neither the archive nor its lock gives the hashes."""
-
-
-def recorded_wheels(package: Package) -> Wheels:
-    return list(cast("dict[str, Any]", package).get("wheels", []))
 
 
 def runtime_platform(package: Package) -> str | None:
@@ -28,7 +23,7 @@ def runtime_platform(package: Package) -> str | None:
 def wheels_by_package(archive: Path, manifest: Manifest) -> ByPackage:
     # shiv's bootstrap is copied from the installed tfext, and so has no wheel.
     found = {
-        (package["name"], package["version"]): recorded_wheels(package)
+        (package["name"], package["version"]): package.get("wheels", [])
         for package in manifest["packages"]
         if not runtime_platform(package) and "licenses/shiv/LICENSE" not in package["license_files"]
     }
@@ -41,7 +36,7 @@ def wheels_by_package(archive: Path, manifest: Manifest) -> ByPackage:
         raise NoHashes(f"{path} cannot be read") from None
     if lock is None:
         raise NoHashes(f"there is no {path}")
-    if set(lock.pins) != found.keys() or not _has_same_targets(lock, manifest):
+    if set(lock.pins) != found.keys() or not _is_of_same_build(lock, manifest):
         raise NoHashes(f"{path} is from another build")
     return {
         pin: wheels
@@ -50,6 +45,9 @@ def wheels_by_package(archive: Path, manifest: Manifest) -> ByPackage:
     }
 
 
-def _has_same_targets(lock: Lock, manifest: Manifest) -> bool:
+def _is_of_same_build(lock: Lock, manifest: Manifest) -> bool:
+    """A lock of format 1 has no content id, so its targets must do."""
+    if lock.content_id:
+        return lock.content_id == manifest["id"]
     platforms, pythons = ({target.partition("/")[side] for target in lock.targets} for side in (0, 2))
     return pythons == set(manifest["pythons"]) and set(manifest["platforms"]) in ({"any"}, platforms)

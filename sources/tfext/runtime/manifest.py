@@ -34,7 +34,16 @@ class Platform(TypedDict):
     unpacked_size: int
 
 
-class Package(TypedDict):
+class WheelFile(TypedDict):
+    file: str
+    sha256: str
+
+
+class _FromWheels(TypedDict, total=False):
+    wheels: list[WheelFile]  # not in format 1, nor for shiv's bootstrap or a standalone archive's Python
+
+
+class Package(_FromWheels):
     name: str
     version: str
     license: str

@@ -41,6 +41,8 @@ def test_it_has_package_urls_hashes_and_licences_and_is_reproducible(real_wheels
     assert components["wordy"]["licenses"] == [{"license": {"name": "Ask us first"}}]
     assert json.loads(done.stdout)["metadata"]["component"]["hashes"] == hashes_of(archive)
     assert done.stderr == ""
+    (here / "one/a.pyz.lock").unlink()  # the manifest has the hashes
+    assert sbom(archive)[1].stdout == done.stdout
     assert sbom(build("two/a.pyz", *arguments))[1].stdout == done.stdout
 
 
@@ -54,6 +56,7 @@ def test_a_released_archive_takes_hashes_only_from_its_own_lock(released_archive
         (None, "there is no a.pyz.lock"),
         (lock.replace('"version": "1.0"', '"version": "1.1"'), "is from another build"),
         (json.dumps(json.loads(lock) | {"targets": ["macos-arm64/3.9"]}), "is from another build"),
+        (json.dumps(json.loads(lock) | {"format": 2, "content_id": "0" * 64}), "is from another build"),
         ("<<<<<<< HEAD\n" + lock, "cannot be read"),
     ]:
         if text:
@@ -61,6 +64,10 @@ def test_a_released_archive_takes_hashes_only_from_its_own_lock(released_archive
         components, done = sbom("a.pyz")
         assert "hashes" not in components["extra"]
         assert reason in done.stderr
+
+    content_id = json.loads(done.stdout)["metadata"]["component"]["version"]
+    write("a.pyz.lock", json.dumps(json.loads(lock) | {"format": 2, "content_id": content_id, "targets": []}))
+    assert sbom("a.pyz")[0]["extra"]["hashes"] == hashes_of(wheel)
 
 
 def test_hashes_in_the_manifest_need_no_lock(released_archive, edited):
