@@ -14,11 +14,10 @@ class StaleCheck(NamedTuple):
 
 def render_stale_check(archive_name: str, files: Tree) -> StaleCheck | None:
     """`files` are by their paths from the archive's folder. None if there is nothing to check."""
-    # Terraform composes the accents in every string, so it cannot open a file whose name has them apart.
     hashes = {
         hcl.string(path): hcl.literal(_accepted_hashes(file.data), 2)
         for path, file in sorted(files.items())
-        if unicodedata.is_normalized("NFC", path)
+        if _terraform_can_spell(path)
     }
     if not hashes:
         return None
@@ -26,6 +25,11 @@ def render_stale_check(archive_name: str, files: Tree) -> StaleCheck | None:
         _LOCALS.replace("HASHES", hcl.attributes(hashes, 2)),
         _PRECONDITION.replace("ARCHIVE", hcl.escape(archive_name)),
     )
+
+
+def _terraform_can_spell(path: str) -> bool:
+    """Its strings are UTF-8, and it composes the accents in each of them."""
+    return unicodedata.normalize("NFC", path).encode(errors="replace").decode() == path
 
 
 def _accepted_hashes(data: bytes) -> list[str]:

@@ -28,6 +28,7 @@ FILES = {
     "src/composed.txt": "é\n".encode(),
     "src/binary": b"\0\n",
     "src/e\u0301.txt": b"a name that Terraform cannot spell",
+    "src/\udce9.txt": b"and one that is not UTF-8",
     ODD: b"",
 }
 
