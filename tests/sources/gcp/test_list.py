@@ -34,10 +34,12 @@ def test_an_aggregated_list_gives_every_scope_of_every_page_and_project(tree):
 
 def test_locations_fill_the_parent_in_the_newest_stable_version(google):
     google.serve(SERVICES["method"], "v2", lambda given: [{"services": [{"name": given["parent"]}]}])
-    assert run(gcp_list, **SERVICES, locations=["us-east1", "-"], value_field="location()") == {
-        "projects/shop/locations/us-east1": "us-east1",
-        "projects/shop/locations/-": "-",
+    assert run(gcp_list, **SERVICES, locations=["us-east1"], value_field="location()") == {
+        "projects/shop/locations/us-east1": "us-east1"
     }
+    assert list(run(gcp_list, **SERVICES, locations=["-"])) == ["projects/shop/locations/-"]
+    with pytest.raises(SourceError, match=r"location\(\) is not known"):
+        run(gcp_list, **SERVICES, locations=["-"], where="location() == 'us-east1'")
 
 
 @pytest.mark.parametrize(
@@ -75,13 +77,13 @@ def test_parameters_take_placeholders_types_and_any_text(google):
         ({"method": "pubsb.projects.topics.list"}, 'Did you mean "pubsub"'),
         ({"method": "pubsub.projects.topic.list"}, 'Did you mean "pubsub.projects.topics.list"'),
         ({"method": "pubsub.projects.topics.delete"}, "not known to only read"),
-        ({"method": "firebase.projects.list"}, 'Set "version" to: v1beta1'),
+        ({"method": "firebase.projects.list"}, 'Set "api_version" to: v1beta1'),
         ({"method": "apigee.organizations.apiproducts.list"}, "cannot follow to the end"),
         (
             {"method": "pubsub.projects.topics.snapshots.list", "key_field": "@"},
             "like projects/{project}/topics/NAME",
         ),
-        ({"version": "v9"}, "Choose from: v1"),
+        ({"api_version": "v9"}, "Choose from: v1"),
         ({"parameters": {"pagesize": 1}}, 'Did you mean "pageSize"'),
         ({"parameters": {"pageSize": "many"}}, "type integer"),
         ({"parameters": {"pageToken": "x"}}, "Leave it out"),
@@ -167,3 +169,55 @@ def test_no_expression_reaches_a_secret_unasked(google, picking):
     assert "hunter2" not in str(refused.value)
     assert set(run(gcp_list, **INSTANCES, **picking, allow_sensitive=True)) == {"web"}
     assert set(run(gcp_list, **INSTANCES)) == {"web"}
+
+
+@pytest.mark.parametrize(
+    ("where", "outcome"),
+    [
+        ("id > `100`", ["big"]),
+        ("id == '20'", ["small"]),
+        ("!deletionProtection", ["big", "small"]),
+        ("id > '100'", "like `5`"),
+        ("status == 'RUNING'", 'Did you mean "RUNNING"'),
+        ("deletionProtection == 'true'", "like `true`"),
+        ("deletionProtection == `false`", "!FIELD"),
+        ("labels.taem == 'web'", 'Did you mean "team"'),
+    ],
+)
+def test_where_compares_rightly_or_is_refused(google, where, outcome):
+    found = [{"name": "big", "id": "500", "labels": {"team": "web"}}, {"name": "small", "id": "20"}]
+    google.serve(INSTANCES["method"], "v1", lambda given: [{"items": {"zones/a": {"instances": found}}}])
+    if isinstance(outcome, list):
+        assert list(run(gcp_list, **INSTANCES, where=where)) == outcome
+    else:
+        with pytest.raises(SourceError, match=outcome):
+            run(gcp_list, **INSTANCES, where=where)
+
+
+@pytest.mark.parametrize(
+    ("method", "page", "query", "words"),
+    [
+        (
+            "redis.projects.locations.instances.list",
+            {"instances": [{"name": "projects/shop/locations/us-east1/instances/-"}]},
+            {"locations": ["-"]},
+            '"us-east1" did not answer',
+        ),
+        ("storage.buckets.list", {"kind": "Status"}, {}, 'its kind is "Status"'),
+        ("storage.buckets.list", {}, {"parameters": {"prefix": "{projet}-"}}, "no placeholder"),
+        ("secretmanager.projects.locations.secrets.list", {}, {"locations": ["-"]}, "could miss some"),
+        *(
+            (
+                "cloudasset.assets.list",
+                {"assets": [{"name": "a", "resource": {"data": data}}]},
+                {"value_field": "resource.data"},
+                "allow_sensitive",
+            )
+            for data in ({"metadata": {"items": ["x"]}}, {"environmentVariables": {"A": "x"}})
+        ),
+    ],
+)
+def test_what_only_looks_right_is_refused(google, method, page, query, words):
+    google.serve(method, "v1", lambda given: [page])
+    with pytest.raises(SourceError, match=words):
+        run(gcp_list, method=method, key_field="name", **query)

@@ -116,7 +116,11 @@ def test_exclude_agrees_with_git(git):
             chance.choice(["", "", "!"]) + form for form in chance.sample(forms, chance.randint(1, 4))
         ]
         listed = git("ls-files", "--others", *(f"--exclude={pattern}" for pattern in patterns))
-        assert names(".", exclude=patterns) == sorted(listed.split()), patterns
+        if listed:
+            assert names(".", exclude=patterns) == sorted(listed.split()), patterns
+        else:
+            with pytest.raises(SourceError, match="is left to hash"):
+                names(".", exclude=patterns)
 
 
 @pytest.mark.parametrize(

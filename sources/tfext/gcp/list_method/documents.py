@@ -80,7 +80,7 @@ def find_method(name: str, version: str | None) -> tuple[Document, dict[str, Any
     others = {v: dict(methods_in(load(api, v), prefix)) for v in versions if v not in wanted}
     if having := [v for v, methods in others.items() if name in methods]:
         raise SourceError(
-            f'{name} is not in {version or "a stable version"}. Set "version" to: {join_names(having)}.'
+            f'{name} is not in {version or "a stable version"}. Set "api_version" to: {join_names(having)}.'
         )
     raise SourceError(
         f"There is no method {quote(name)}. {suggest(name, names or set().union(*others.values()))}"

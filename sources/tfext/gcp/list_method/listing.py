@@ -17,7 +17,7 @@ from tfext.listing.parallel import in_parallel
 
 def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
     """The key and the value of everything that the query's method returns, in every project and location."""
-    method = Method(query.method, *find_method(query.method, query.version))
+    method = Method(query.method, *find_method(query.method, query.api_version))
     parameters = Parameters(method, query.parameters)
     _check_places(query, parameters.placeholders)
     selection = Selection(method, query)
@@ -45,6 +45,7 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
             if (other := first_seen.setdefault(str(key), places[number])) is not places[number]:
                 raise _clash(key, other, places[number])
             yield key, value
+    selection.picker.check_where()
 
 
 def _check_places(query: ListOptions, placeholders: set[str]) -> None:

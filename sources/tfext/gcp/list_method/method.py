@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from tfext.errors import SourceError
-from tfext.gcp.client.failures import Call
+from tfext.errors import SourceError, quote
+from tfext.gcp.client.failures import Call, foreign_reply
 from tfext.gcp.client.replies import SIGN_OF_LOSS, check_shape
 from tfext.gcp.client.session import Paging
 from tfext.gcp.list_method.documents import Document
@@ -24,6 +24,8 @@ _PAGING_FIELD = re.compile(r"(?i)next\w*|\w*(pagination|pageInfo|cursor)|\w*toke
 _SUSPECT = re.compile(
     r"(?i)error|fail|partial|skipped|missing|truncat|incomplete|unreach|unavailable|warning"
 )
+# Memorystore puts such an item in the list for a location that is down.
+_PLACEHOLDER = re.compile(r"projects/[^/]+/locations/([^/]+)/\w+/-")
 
 
 class Method:
@@ -83,6 +85,15 @@ class Method:
     def check_page(self, call: Call, page: dict[str, Any]) -> None:
         """Refuses a page that is not this method's."""
         check_shape(call, page, _types(self._fields), ["items"] if self._scope_fields else self._lists)
+        kind = self._fields.get("kind", {}).get("default", "")
+        if "#" in kind and not str(page.get("kind", kind)).startswith(kind.partition("#")[0]):
+            raise foreign_reply(call, f"its kind is {quote(page['kind'])}")
+        for item in (item for name in self._lists for item in page.get(name) or ()):
+            if isinstance(item, dict) and (gap := _PLACEHOLDER.fullmatch(str(item.get("name")))):
+                raise SourceError(
+                    f"{call} returned only part of the list, since {quote(gap[1])} did not answer.\n"
+                    "Run again later, or ask only for locations that answer."
+                )
         if self._scope_fields:
             types = _types(self._scope_fields)
             for scope in (page.get("items") or {}).values():

@@ -11,7 +11,7 @@ Location = Annotated[str, Matches(r"[\w-]+", "a region, a zone or another locati
 
 class ListOptions(ProjectOptions, Picking):
     method: Annotated[str, "As Google's reference names it, like compute.instances.aggregatedList."]
-    version: Annotated[
+    api_version: Annotated[
         str | None, NotEmpty(), "The API's version. Default: the newest stable one that has the method."
     ] = None
     parameters: Annotated[

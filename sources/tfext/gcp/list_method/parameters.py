@@ -48,6 +48,11 @@ class Parameters:
             if parameter.get("required") and name not in self._values:
                 self._values[name] = self._default(name, parameter)
         self.placeholders = set(_PLACEHOLDER.findall(repr(self._values)))
+        for word in re.findall(r"(?i)\{ *(?:proj|loc|region|zone)[\w -]*\}", repr(self._values)):
+            if not _PLACEHOLDER.fullmatch(word):
+                raise SourceError(
+                    f"The parameters hold {word}, which is no placeholder. Write {{project}} or {{location}}."
+                )
 
     def _default(self, name: str, parameter: Schema) -> str:
         pattern: str = parameter.get("pattern", "")
@@ -118,6 +123,11 @@ class Parameters:
     def _root(self, location: str | None) -> str:
         """The API's address, or that of the location where the API needs it and its document names one."""
         document = self._method.document
+        if location == "-" and document["name"] in _REGIONAL_APIS:
+            raise SourceError(
+                f'{document["name"]} keeps each location behind an address of its own, so "-" could miss some.\n'
+                'Name them in "locations".'
+            )
         own = [
             endpoint["endpointUrl"]
             for endpoint in document.get("endpoints", [])

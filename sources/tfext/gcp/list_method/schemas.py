@@ -108,7 +108,9 @@ class Schemas:
         known = schema.get("properties", {})
         for name, inner in value.items():
             field = self.resolve(known[name]) if name in known else self.inner(schema)
-            if inner and bears_secret(schema, name, field):
+            # Cloud Asset holds whole machines where its document says nothing.
+            is_machines = not known and name == "metadata" and isinstance(inner, dict) and "items" in inner
+            if inner and (is_machines or bears_secret(schema, name, field)):
                 hidden.add(name)
                 copy[name] = None
             else:

@@ -8,7 +8,7 @@ from tfext.errors import SourceError, join_names
 
 _TEXT = re.compile(
     r"(password|passphrase|secret|credentials?|token|(connection|auth|key)string|keymaterial|sharedsecrethash"
-    r"|(private|shared|secret|access|api|auth|client|raw|rsaencrypted|encryption|signing)key(data|pem)?|keyvalue)s?$"
+    r"|(private|shared|secret|access|api|auth|client|raw|rsaencrypted|encryption|signing|signer|webhook)key(data|pem)?|keyvalue)s?$"
 )
 _NOT_SECRET = re.compile(r"(page|sync|resume|reconciliation)token$")
 _COLLECTION = re.compile(r"env|\w*(env(ironment)?var(iable)?s)|substitutions|(http|request)headers")
@@ -17,6 +17,8 @@ _BLANDLY_NAMED = {
     ("Metadata", "items"),
     ("NodeConfig", "metadata"),
     ("GceSetup", "metadata"),
+    ("GceClusterConfig", "metadata"),
+    ("UserWorkloadsSecret", "data"),
     ("HttpTarget", "headers"),
 }
 
@@ -29,7 +31,7 @@ def bears_secret(owner: dict[str, Any], name: str, field: dict[str, Any]) -> boo
     kind = field.get("items", field).get("type", "any" if "items" not in field else "object")
     if is_text and kind in ("string", "any") and "enum" not in field:
         return True
-    return is_collection and field.get("type") in ("array", "object", None)
+    return is_collection and field.get("type") in ("array", "object", "any", None)
 
 
 @functools.cache

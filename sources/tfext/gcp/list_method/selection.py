@@ -8,6 +8,7 @@ from tfext.errors import SourceError, join_names, suggest
 from tfext.gcp.list_method.method import Method
 from tfext.gcp.list_method.options import ListOptions
 from tfext.gcp.list_method.secrets import refusal
+from tfext.gcp.list_method.where import check_where
 from tfext.listing.picking import Picker, not_a_list
 from tfext.redaction import keep_secret
 
@@ -23,25 +24,34 @@ class Place(functions.Functions):
         return " in ".join(filter(None, named))
 
     @functions.signature()
-    def _func_project(self) -> str | None:
-        return self.project
+    def _func_project(self) -> str:
+        return _known("project", self.project)
 
     @functions.signature()
-    def _func_location(self) -> str | None:
-        return self.location
+    def _func_location(self) -> str:
+        return _known("location", self.location)
+
+
+def _known(kind: str, name: str | None) -> str:
+    if name is None or name == "-":
+        raise SourceError(
+            f"{kind}() is not known here, because the query names no single {kind} for each request.\n"
+            "Use a field of the item instead, such as name, selfLink or zone."
+        )
+    return name
 
 
 class Selection:
     def __init__(self, method: Method, query: ListOptions) -> None:
         self._method, self._allows_secrets, schemas = method, query.allow_sensitive, method.schemas
-        self._picker = picker = Picker(query, query.items or _only_list(method), Place)
+        self.picker = picker = Picker(query, query.items or _only_list(method), Place)
         listed = schemas.result_of(picker.items, method.reply)
         if listed.get("type", "any") not in ("array", "any"):
             raise not_a_list()
         self._is_declared = listed.get("type") == "array"
         item = schemas.inner(listed)
         if picker.where:
-            schemas.result_of(picker.where, item)
+            check_where(method.document, picker.where, item)
         key, value = schemas.result_of(picker.key, item), schemas.result_of(picker.value, item)
         if key.get("type") in ("object", "array"):
             texts = [name for name, field in schemas.fields(key).items() if field.get("type") == "string"]
@@ -69,13 +79,13 @@ class Selection:
         return pairs
 
     def _pick(self, page: dict[str, Any], place: Place) -> list[tuple[Any, Any]]:
-        items = self._picker.items_in(page, place)
+        items = self.picker.items_in(page, place)
         if items is None and not self._is_declared:  # Google leaves out a declared list that is empty
             raise SourceError(
                 f'Query field "items" finds nothing in a reply of {self._method.name}.\n'
                 "If that means an empty list, end the expression with: || `[]`"
             )
-        return list(self._picker.pairs(items or [], place, str(place)))
+        return list(self.picker.pairs(items or [], place, str(place)))
 
 
 def _only_list(method: Method) -> str:

@@ -3,7 +3,6 @@
 import os
 import sys
 
-import tfext
 from tfext.errors import TfextError, debugging
 from tfext.redaction import redact
 
@@ -57,7 +56,7 @@ def _place(error: BaseException) -> str:
     """The innermost line of the author's code, or failing that of any code."""
     libraries = (
         os.path.dirname(os.__file__),
-        os.path.dirname(tfext.__path__[0]),
+        os.path.dirname(sys.modules["tfext"].__path__[0]),
         "<",
     )
     places = []
