@@ -2,14 +2,16 @@
 
 import ast
 import contextlib
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tfext.family import Family, Parts
+from tfext.runtime.program.folder_record import record_path
 from tfext_build.contents.audit import audit
 from tfext_build.contents.prune import Pruned, Usage, prune
-from tfext_build.files import Tree, under
+from tfext_build.files import File, Tree, under
 from tfext_build.inputs import own_modules, scan
 from tfext_build.inputs.sources import Input
 from tfext_build.packages.lock import Wheel
@@ -44,6 +46,8 @@ def make_trees(
     )
     for number, source in enumerate(inputs):
         own |= under(f"sources/{number}/", source.files)
+        if source.record:
+            own[record_path(str(number))] = File(json.dumps(source.record._asdict()).encode())
 
     def tree_of(listed: list[Wheel]) -> Tree:
         return {

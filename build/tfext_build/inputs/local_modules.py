@@ -43,6 +43,8 @@ class LocalModules:
     imports: dict[str, Need] = field(default_factory=dict)  # every dotted name that may be a module
     outside: set[OutsideImport] = field(default_factory=set)
     standard_names: dict[str, Path] = field(default_factory=dict)  # its modules that are named like Python's
+    searched: set[Path] = field(default_factory=set)  # like `search`, with those that do not exist
+    bases: set[Path] = field(default_factory=set)  # those of `search` in which a module was found
     has_unknown_folders: bool = False  # on sys.path
 
     @property
@@ -88,7 +90,9 @@ class _Search:
         for folder in added_folders(module, path, self._main) if need else ():
             if folder is None:
                 found.has_unknown_folders = True
-            elif folder not in found.search and folder.is_dir():
+                continue
+            found.searched.add(folder)
+            if folder not in found.search and folder.is_dir():
                 found.search.append(folder)
         package = ".".join(path.relative_to(base).parts[:-1])
         for each in scan.import_statements(module, package, is_main=self._is_script and path == self._main):
@@ -102,6 +106,8 @@ class _Search:
             self._take_what_is_not_imported_by_name(module, path)
 
     def _take_what_is_not_imported_by_name(self, module: ast.Module, path: Path) -> None:
+        for name, wants_data in scan.modules_looked_for(module):
+            self._take(name, Need.OPTIONAL, is_package=wants_data)
         for start in scan.computed_imports(module):
             package, _, first_letters = start.rpartition(".")
             if package:
@@ -131,6 +137,7 @@ class _Search:
                 continue
             if not (files or is_namespace):
                 continue
+            self._found.bases.add(base)
             if is_standard and need and files[0] != self._main:
                 self._found.standard_names[parts[0]] = files[0]
             self._waiting += [

@@ -21,6 +21,11 @@ def notes_on(source: Input) -> Iterator[str]:
             f"{name} looks at its own folder, so keep it where it is relative to the archive. "
             "To use the archive without it, list the files that it reads in include."
         )
+    if source.is_file and any(map(scan.uses_own_folders_name, source.modules.values())):
+        yield (
+            f"{name} seems to use the name of its own folder. That name is not the same with include, "
+            "or once the archive is moved, so pass it in the query."
+        )
     for module, file in source.standard_names.items():
         is_overruled = module in sys.builtin_module_names or module not in source.shadows
         if is_overruled or file.parent != source.root:

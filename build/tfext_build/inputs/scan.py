@@ -9,6 +9,25 @@ from typing import NamedTuple
 from tfext_build.errors import BuildError
 
 _IMPORTERS = ("import_module", "__import__")
+# These take a module's name, and may never import it.
+_FINDERS = (
+    "find_spec",
+    "find_loader",
+    "run_module",
+    "get_data",
+    "files",
+    "resource_filename",
+    "resource_string",
+)
+_RESOURCE_READERS = (
+    "read_text",
+    "read_binary",
+    "open_text",
+    "open_binary",
+    "path",
+    "contents",
+    "is_resource",
+)
 _PYTHON_2 = re.compile(
     r"""^\s*(?:.*[:;]\s*)?(?:(?:print|exec)(?:\s+[^\s(=]|["'])|except\s+[\w.(), ]+,\s*\w+\s*:|raise\s+[\w.]+\s*,)"""
     r"""|\bur["']|<>|`.+`|\b0[0-7]{3}\b|\b\d+L\b"""
@@ -88,7 +107,7 @@ def import_statements(module: ast.Module, package: str, is_main: bool) -> Iterat
 def computed_imports(module: ast.Module) -> Iterator[str]:
     """The fixed start, perhaps empty, of each module name that is put together at run time."""
     for node in ast.walk(module):
-        if isinstance(node, ast.Call) and called(node) in _IMPORTERS and node.args:
+        if isinstance(node, ast.Call) and called(node) in (*_IMPORTERS, "find_spec") and node.args:
             start, packages = (
                 node.args[0],
                 [*node.args[1:2], *(k.value for k in node.keywords if k.arg == "package")],
@@ -101,6 +120,33 @@ def computed_imports(module: ast.Module) -> Iterator[str]:
                 ):
                     start = inner  # type: ignore[assignment]
                 yield re.split("[{%]", _literal([start]) or "")[0]
+
+
+def modules_looked_for(module: ast.Module) -> Iterator[tuple[str, bool]]:
+    """Names that are given to importlib and its kin, each with whether its data files are wanted."""
+    for node in ast.walk(module):
+        if not isinstance(node, ast.Call):
+            continue
+        is_reader = called(node) in _RESOURCE_READERS and (
+            len(node.args) > 1 or "resources" in ast.unparse(node.func)
+        )
+        if (is_reader or called(node) in _FINDERS) and (name := _literal(node.args)):
+            yield name, called(node) not in ("find_spec", "find_loader", "run_module")
+
+
+def lists_folders(module: ast.Module) -> bool:
+    return any(
+        isinstance(node, ast.Call) and called(node) in ("listdir", "scandir", "walk", "iterdir", "rglob")
+        for node in ast.walk(module)
+    )
+
+
+def uses_own_folders_name(module: ast.Module) -> bool:
+    return any(
+        (getattr(node, "attr", "") == "name" or (isinstance(node, ast.Call) and called(node) == "basename"))
+        and re.search(r"__file__.*\.parent|dirname\(.*__file__", ast.unparse(node))
+        for node in ast.walk(module)
+    )
 
 
 def file_names(module: ast.Module) -> Iterator[str]:

@@ -84,10 +84,18 @@ class _Evaluator:
                 value = node.iter if isinstance(node, ast.For) else node.value
                 self._values |= {node.target.id: value} if value else {}
 
-    def choices(self, node: ast.expr) -> list[ast.expr]:
-        """The elements of a list, or of the list that a loop's variable runs through."""
+    def choices(self, node: ast.expr) -> Iterator[ast.expr]:
+        """The elements of a list, or the expression once for each value of a loop's variable in it."""
         value = self._values.get(node.id, node) if isinstance(node, ast.Name) else node
-        return value.elts if isinstance(value, ast.List | ast.Tuple) else [node]
+        if isinstance(value, ast.List | ast.Tuple):
+            yield from value.elts
+            return
+        for name in (inner.id for inner in ast.walk(value) if isinstance(inner, ast.Name)):
+            if isinstance(loop := self._values.get(name), ast.List | ast.Tuple) and loop.elts:
+                for self._values[name] in loop.elts:
+                    yield node
+                return
+        yield node
 
     def text(self, node: ast.expr) -> str:
         self._steps += 1

@@ -15,11 +15,13 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from tfext.catalog import built_ins
 from tfext.errors import quote, suggest
+from tfext.runtime.program.folder_record import FolderRecord
 from tfext_build import toml
 from tfext_build.errors import BuildError
 from tfext_build.files import File, Tree
 from tfext_build.inputs import own_modules, scan
 from tfext_build.inputs.data_files import Collector
+from tfext_build.inputs.folder_record import record_of
 from tfext_build.inputs.local_modules import OutsideImport, find_local_modules
 from tfext_build.inputs.settings import Settings
 
@@ -67,6 +69,7 @@ class Input:
     files: Tree = field(default_factory=dict)  # by their paths below the root
     whole: list[str] = field(default_factory=list)  # patterns below the root: includes and local packages
     has_include: bool = False
+    record: FolderRecord | None = None
     left_out: list[str] = field(default_factory=list)  # by wildcards and from packages
     imported_files: list[Path] = field(default_factory=list)  # the modules that some import leads to
     outside_imports: list[OutsideImport] = field(default_factory=list)
@@ -142,9 +145,10 @@ def _read_file(given: Path, collector: Collector) -> Input:
     path = Path(os.path.realpath(given.parent), given.name)
     included = [file for pattern in patterns for file in collector.included(path, pattern)]
     local = find_local_modules(path, included, collector)
-    paths = sorted({*local.files, *included})
+    target = Path(os.path.realpath(path))  # if it is a link, Python looks for modules beside this
+    paths = sorted({*local.files, *included, *([target] if target.parent in local.bases else [])})
 
-    source.root = root = Path(os.path.commonpath([file.parent for file in paths]))
+    source.root = root = Path(os.path.commonpath([*local.bases, *(file.parent for file in paths)]))
     source.files = {_name_in_archive(file, root): _read(file) for file in paths}
     source.has_include = bool(patterns)
     beside = glob.escape(path.parent.relative_to(root).as_posix())
@@ -157,6 +161,7 @@ def _read_file(given: Path, collector: Collector) -> Input:
         }
     )
     source.left_out = sorted(os.path.relpath(file, path.parent) for file in collector.left_out - {*paths})
+    source.record = record_of(root, set(paths), collector, local)
 
     source.modules = local.modules
     source.imported_files = [file for file in local.modules if local.needs[file]]

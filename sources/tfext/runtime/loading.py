@@ -52,7 +52,7 @@ def _import_file(path: str) -> Any:
     if not name.isidentifier() or name in sys.modules or importlib.util.find_spec(name):
         name = "_tfext_source"
     sys.argv[0] = path
-    sys.path.append(os.path.dirname(path))
+    sys.path += dict.fromkeys([os.path.dirname(path), os.path.dirname(os.path.realpath(path))])
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
     assert spec.loader

@@ -33,7 +33,7 @@ def answer(path: str, arguments: list[str], prepare: Callable[[], None]) -> byte
             prepare()
             run_as_main(path, arguments)
         except Exception as error:
-            print(explain(error), file=sys.stderr)
+            print(unread_failures.first_refusal() or explain(error), file=sys.stderr)
             atexit.unregister(check)
             worker.leave_threads_behind(1)
             raise SystemExit(1) from None

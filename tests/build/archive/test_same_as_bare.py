@@ -40,7 +40,7 @@ PROGRAMS = {
         """
         import helper
         (HERE / "out.txt").write_text("written")
-        show(helper.caller(), helper.own(), subprocess.check_output(["cat", "repo/scripts/out.txt"]))
+        show(helper.caller(), helper.own(), subprocess.check_output(["cat", "out.txt"], cwd=HERE))
         os.remove(HERE / "out.txt")
         """,
         {
@@ -98,6 +98,26 @@ PROGRAMS = {
              runpy.run_path(str(HERE / "my-hook.py"))["NAME"])
         """,
         {"stage_prod.py": "NAME = 'prod'", "my-hook.py": "from stage_prod import NAME"},
+    ),
+    "modules that it looks for and never imports": (
+        """
+        import importlib.resources, importlib.util
+        show([bool(importlib.util.find_spec("local_settings")), bool(importlib.util.find_spec("absent"))],
+             importlib.resources.files("lib").joinpath("a.txt").read_text())
+        """,
+        {"local_settings.py": "", "lib/__init__.py": "", "lib/a.txt": "a"},
+    ),
+    "its own package, and a loop over sys.path": (
+        """
+        sys.path.append(str(HERE.parent))
+        for name in ("vendor", "nowhere"):
+            sys.path.insert(0, str(HERE / name))
+        from scripts.util import NAME
+        try: from overrides import STAGE
+        except ImportError: STAGE = "default"
+        show(NAME, STAGE)
+        """,
+        {"__init__.py": "", "util.py": "NAME = 'util'", "vendor/overrides.py": "STAGE = 'prod'"},
     ),
     "children": (
         """
@@ -160,7 +180,9 @@ LOOKS = [
     "os.access(HERE.parent / 'size.txt', os.R_OK)",
     "list(HERE.parents[1].glob('wheels/*'))",
     "open(HERE / 'teams/red.json')",
-    "open(HERE / 'out.txt', 'w')",
+    "open(__file__, 'w')",
+    "os.remove(__file__)",
+    "subprocess.run(['git', 'rev-parse', 'HEAD'], cwd=HERE)",
     "subprocess.run(['ls', HERE / 'teams'])",
 ]
 LOOKER = "try: found = eval(sys.argv[1])\nexcept Exception: found = None\nshow(found)"

@@ -131,3 +131,30 @@ def test_a_file_that_does_not_parse_gets_the_advice_that_fits(code, advice):
     Path("s.py").write_bytes(code)
     with pytest.raises(BuildError, match=advice):
         read_input("s.py")
+
+
+def test_a_package_brings_no_hidden_file_or_credentials():
+    for name in ("__init__.py", "a.txt", ".some-tool-token", "inner/.pgpass", "credentials"):
+        write(f"lib/{name}", "")
+    assert "lib/.some-tool-token, lib/credentials, lib/inner/.pgpass" in notes_for("import lib")
+    assert set(read_input("s.py").files) == {"s.py", "lib/__init__.py", "lib/a.txt"}
+
+
+def test_what_tools_and_builds_leave_about_does_not_change_the_record():
+    write("data/a.txt", "")
+    before = including("*").record
+    for name in ("data/out.zip", "s.pyz", ".terraform/x", "terraform.tfstate", "data/__pycache__/a.pyc"):
+        write(name, "")
+    write("module/main.tf", "# Written by tfext for s.pyz.")
+    assert including("*").record == before
+
+
+def test_a_file_that_no_pattern_matches_is_not_recorded_unless_the_program_lists_folders():
+    write("a.json", "")
+    write("main.tf", "")
+    assert including("*.json").record.unpacked == []
+
+
+def test_a_program_that_uses_its_folders_name_is_told():
+    assert "name of its own folder" in notes_for("stage = Path(__file__).resolve().parent.name")
+    assert "name of its own folder" not in notes_for("me = Path(__file__).name")

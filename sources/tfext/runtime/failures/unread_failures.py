@@ -6,6 +6,7 @@ Python at most prints such an exception, and the result would lack that worker's
 import contextlib
 import functools
 import gc
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ _READ = "_tfext_read"  # set on a worker once the author has seen its outcome, o
 _failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
 _processes: "list[Any]" = []
 _refusals: list[str] = []
+_to_parent = _from_children = ""  # the file that carries a refusal, in the process at either end
 _loops: set[int] = set()  # the event loops that ran
 _watched: set[str] = set()
 _children = ForkedChildren()
@@ -36,6 +38,10 @@ def failing_on_unread() -> Iterator[None]:
     try:
         yield
         failure = first_unread()
+    except Exception as error:
+        # A refusal that was caught is the likely cause, and names the fix.
+        if isinstance(error, SourceError) or not (failure := first_refusal()):
+            raise
     finally:
         threading.excepthook, sys.unraisablehook = hooks
         _failed.clear()
@@ -58,13 +64,38 @@ def fail_even_if_caught(message: str) -> SourceError:
     """An error to raise where the archive cannot do what the program asks. Catching it does not save the run."""
     _refusals.append(message)
     _children.report(message, lambda: message)
+    if _to_parent:
+        with contextlib.suppress(OSError), open(_to_parent, "x", encoding="utf-8") as file:
+            file.write(message)
     return SourceError(message)
+
+
+def share_refusals(path: str, in_child: bool) -> None:
+    """A refusal in a child Python fails the run too, even if the program ignores that child's status."""
+    global _to_parent, _from_children
+    if in_child:
+        _to_parent = path
+    else:
+        _from_children = path
+        with contextlib.suppress(OSError):
+            os.remove(path)
+
+
+def first_refusal() -> str | None:
+    if _refusals:
+        return _refusals[0]
+    if _from_children:
+        with contextlib.suppress(OSError), open(_from_children, encoding="utf-8") as file:
+            return (
+                file.read() or "A child looked for something that is not in the archive. Add it to include."
+            )
+    return None
 
 
 def first_unread() -> str | None:
     """The message for the first failure that nobody has read."""
-    if _refusals:
-        return _refusals[0]
+    if refusal := first_refusal():
+        return refusal
     if _loops:
         _collect_tasks()
     for worker, kind, error in _failed:

@@ -4,6 +4,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfext.errors import SourceError
+from tfext.runtime.failures.unread_failures import share_refusals
 from tfext.runtime.program.child_python import give_children_an_interpreter
 
 if TYPE_CHECKING:
@@ -58,13 +60,19 @@ def enter_in_child(program: Program) -> None:
     if not hasattr(sys, "_tfext_entered"):  # site reads a virtual environment's .pth files twice
         vars(sys)["_tfext_entered"] = True
         _show_folder(program, in_child=True)
+        usual = sys.excepthook
+        sys.excepthook = lambda kind, error, traceback: (
+            print(error, file=sys.stderr) if kind is SourceError else usual(kind, error, traceback)
+        )
 
 
 def _show_folder(program: Program, in_child: bool) -> None:
+    if hasattr(os, "getsid"):  # a run is a session, and a child's environment may be replaced
+        share_refusals(os.path.join(program.entry, "children", f"{os.getsid(0)}.refused"), in_child)
     if program.shown == program.packed:
         from tfext.runtime.program.packed_folder import refuse_what_is_not_packed
 
-        refuse_what_is_not_packed(program)
+        refuse_what_is_not_packed(program, in_child)
     else:
         from tfext.runtime.program.original_folder import import_from_archive
 

@@ -1,37 +1,47 @@
 """Fails a program that has only its packed copies, when it looks beside itself for anything else.
 
-It would otherwise find nothing, and answer as if there were nothing.
+It would otherwise find nothing, and answer as if there were nothing. This watches, and packed_rules decides.
 """
 
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from tfext.errors import quote
-from tfext.runtime.failures.unread_failures import fail_even_if_caught
-from tfext.runtime.program.private_files import is_private
+from tfext.runtime.after_import import after_import
+from tfext.runtime.program.packed_copies import PackedCopies
+from tfext.runtime.program.packed_databases import file_of, open_packed_read_only
+from tfext.runtime.program.packed_rules import Rules
+from tfext.runtime.program.whole_listings import Entries, UnpackedEntry
 
 if TYPE_CHECKING:
     from tfext.runtime.program.location import Program
+
+T = TypeVar("T")
 
 # These search the import path, or look for source lines, whatever the program is about.
 _MACHINERY = {
     *("importlib", "_frozen_importlib", "_frozen_importlib_external", "zipimport", "site"),
     *("importlib_metadata", "pkg_resources", "linecache", "inspect"),
 }
-_WRITING = os.O_WRONLY | os.O_RDWR
+_ASK_ONLY_THE_KIND = {"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"}
 
 
-def refuse_what_is_not_packed(program: "Program") -> None:
-    guard = _Guard(program)
+def refuse_what_is_not_packed(program: "Program", in_child: bool) -> None:
+    copies = PackedCopies(program)
+    if not in_child:
+        copies.add_folders_and_links()
+        copies.find_leftovers()
+    guard = _Guard(program, rules := Rules(program, copies))
     sys.addaudithook(guard.audit)
-    # No audit event tells of these, and exists(), isdir() and their kin are built on them.
-    for name in ("stat", "lstat", "access"):
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), guard)
+    after_import("sqlite3", lambda module: open_packed_read_only(module, rules))
+    # No audit event tells of the first three, and exists(), isdir() and their kin are built on them.
+    for name in ("stat", "lstat", "access", "listdir", "scandir"):
         usual = getattr(os, name)
-        setattr(os, name, watched := _Watched(usual, guard))
+        setattr(os, name, watched := (_Listing if name.endswith("dir") else _Watched)(usual, guard))
         for supported in (
             os.supports_dir_fd,
             os.supports_fd,
@@ -41,7 +51,7 @@ def refuse_what_is_not_packed(program: "Program") -> None:
             if usual in supported:
                 supported.add(watched)
     if accessor := getattr(sys.modules.get("pathlib"), "_NormalAccessor", None):  # Python 3.10 keeps its own
-        accessor.stat = os.stat
+        accessor.stat, accessor.listdir = os.stat, os.listdir
     if sys.platform == "win32":  # there these do not call os.stat
         for name in ("exists", "isfile", "isdir"):
             setattr(os.path, name, _Watched(getattr(os.path, name), guard))
@@ -59,134 +69,167 @@ class _Watched:
 
     def __call__(self, path: Any, *arguments: Any, **keywords: Any) -> Any:
         if keywords.get("dir_fd") is None:
-            self._guard.check(self._guard.read, path)
+            path = self._guard.check(self._guard.look_at, path) or path
         return self.__wrapped__(path, *arguments, **keywords)
 
 
+class _Listing(_Watched):
+    def __call__(self, path: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        guard, folder = self._guard, os.curdir if path is None else path
+        added = guard.check(guard.names_to_add, folder)
+        if not added:
+            return self.__wrapped__(path, *arguments, **keywords)
+        found = guard.unwatched(lambda: list(self.__wrapped__(path)))
+        encode: Any = os.fsencode if isinstance(os.fspath(folder), bytes) else str
+        if self.__name__ == "listdir":
+            return [*found, *map(encode, added)]
+        return Entries([*found, *(UnpackedEntry(folder, encode(name), added[name]) for name in added)])
+
+
 class _Guard:
-    def __init__(self, program: "Program") -> None:
-        self._program = program
+    def __init__(self, program: "Program", rules: Rules) -> None:
+        self._program, self._rules = program, rules
         self._entry = program.entry
         self._ours = tuple(os.path.join(self._entry, name, "") for name in ("site-packages", "children"))
-        self._patterns = [pattern.split("/") for pattern in program.folder["whole"]]
         self._thread = threading.local()
 
     def audit(self, event: str, given: tuple[Any, ...]) -> None:
+        rules = self._rules
         if event == "open":
-            self.check(self.write if given[2] & _WRITING else self.read, given[0])
+            if not given[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+                self.check(rules.read, given[0])
+            if given[2] & (os.O_WRONLY | os.O_RDWR):
+                self.check(rules.write, given[0])
         elif event in ("os.listdir", "os.scandir"):
-            self.check(self.list_folder, given[0] or ".")
-        elif event in ("os.chdir", "sqlite3.connect") and given[0] != ":memory:":
-            self.check(self.read, given[0])
-        elif event == "os.mkdir":
-            self.check(self.make_folder, given[0])
+            self.check(self._list_folder, given[0] or ".")
+        elif event == "os.chdir":
+            self.check(rules.read, given[0])
+        elif event == "sqlite3.connect":
+            self.check(rules.read, file_of(given[0]))
+        elif event in ("os.mkdir", "os.truncate") or (event == "os.remove" and given[1] == -1):
+            self.check(rules.write, given[0])
+        elif event in ("os.rename", "shutil.rmtree"):
+            self.check(rules.remove_folder, given[0])
+            self.check(rules.write, given[1])
+        elif event == "tempfile.mkdtemp":
+            self.check(rules.make_temporary_folder, given[0])
         elif event == "glob.glob/2":
-            self.check(self.glob, os.path.join(os.fsdecode(given[2] or ""), os.fsdecode(given[0])))
+            pattern = os.path.join(os.fsdecode(given[2] or ""), os.fsdecode(given[0]))
+            self.check(lambda path: rules.glob(path, sees_hidden=False), pattern)
         elif event in ("pathlib.Path.glob", "pathlib.Path.rglob"):
-            self.check(self.glob, os.path.join(given[0], "**" if "rglob" in event else "", given[1]))
+            self.check(rules.glob, os.path.join(given[0], "**" if "rglob" in event else "", given[1]))
         elif event == "subprocess.Popen":
-            for word in given[1] if isinstance(given[1], list | tuple) else ():
-                if os.path.isabs(word):
-                    self.check(self.read, word)
+            words, folder = given[1] if isinstance(given[1], list | tuple) else [given[1]], given[2] or "."
+            paths = [word for word in words if os.path.isabs(word)]
+            for path in paths:
+                self.check(rules.read, path)
             if not self._program.folder["has_include"]:  # another program may read anything where it starts
-                self.check(self.list_folder, given[2] or ".")
+                self.check(rules.list_folder, folder)
+            words = [os.fsdecode(word) for word in words]
+            words = words[2].split() if words[1:2] == ["-c"] and words[2:] else words  # from shell=True
+            if (
+                words
+                and os.path.basename(words[0]) == "git"
+                and not {"clone", "init", "ls-remote"} & {*words}
+            ):
+                self.check(rules.refuse_git, words[2] if words[1:2] == ["-C"] and words[2:] else folder)
 
-    def check(self, rule: Callable[[str], None], path: Any) -> None:
+    def check(self, rule: Callable[[str], T], path: Any) -> T | None:
         """Applies the rule if the path is beside the program, or in the folders above it."""
-        if not isinstance(path, str | bytes | os.PathLike) or getattr(self._thread, "is_checking", False):
-            return
-        try:
-            path = os.path.abspath(os.fsdecode(path))
-        except OSError:  # the working directory is gone
-            return
-        folder = os.path.join(path, "")
-        if not folder.startswith(self._entry + os.sep) or folder.startswith(self._ours):
-            return
-        if sys._getframe(2).f_globals.get("__name__", "").partition(".")[0] in _MACHINERY:
-            return
+        if not (own := self._own_path(path)):
+            return None
+        caller = sys._getframe(1).f_back  # there is none when Python itself opens a child's script
+        if caller and caller.f_globals.get("__name__") == __name__:  # a _Listing, which has been checked
+            return None
+        module = caller.f_globals.get("__name__", "") if caller else ""
+        return None if module.partition(".")[0] in _MACHINERY else self.unwatched(lambda: rule(own))
+
+    def unwatched(self, action: Callable[[], T]) -> T:
         self._thread.is_checking = True
         try:
-            rule(path)
+            return action()
         finally:
             self._thread.is_checking = False
 
-    def read(self, path: str) -> None:
-        if not os.path.lexists(path) and not self._is_whole(path) and self._may_be_in_original(path):
-            self._refuse("looks for", path)
+    def _own_path(self, path: Any) -> str | None:
+        if not isinstance(path, str | bytes | os.PathLike) or getattr(self._thread, "is_checking", False):
+            return None
+        try:
+            absolute = os.path.abspath(os.fsdecode(path))
+        except OSError:  # the working directory is gone
+            return None
+        folder = os.path.join(absolute, "")
+        return (
+            absolute
+            if folder.startswith(self._entry + os.sep) and not folder.startswith(self._ours)
+            else None
+        )
 
-    def list_folder(self, path: str) -> None:
-        if not os.path.lexists(path):
-            self.read(path)
-        elif os.path.isdir(path) and not self._is_whole(path, for_listing=True) and not _is_globbing():
-            self._refuse("lists", path)
-
-    def glob(self, pattern: str) -> None:
-        import glob
-
-        packed, original = self._program.packed, self._program.original
-        relative = os.path.relpath(pattern, packed)
-        if not glob.has_magic(relative):
-            self.read(pattern)
-        elif self._is_whole(pattern):  # as in "data/*.json", where the wildcard lies within what was packed
-            pass
-        elif original:
-            for name in glob.iglob(relative, root_dir=original, recursive=True):
-                self.read(os.path.normpath(os.path.join(packed, name)))
-        elif not (
-            self._program.folder["has_include"] and glob.glob(relative, root_dir=packed, recursive=True)
+    def look_at(self, path: str) -> str | None:
+        """Returns a stand-in of the same kind for a name that was not packed, if only its kind is wanted."""
+        if path in self._rules.unpacked and any(
+            function in _ASK_ONLY_THE_KIND
+            for function in _library_calls("genericpath", "posixpath", "pathlib")
         ):
-            self._refuse("looks for", pattern)
+            return self._program.packed if self._rules.unpacked[path] else self._program.path
+        self._rules.read(path)
+        return None
 
-    def make_folder(self, path: str) -> None:
-        if not os.path.isdir(path):
-            self.write(path)
+    def names_to_add(self, path: str) -> dict[str, bool]:
+        """With whether each is a folder."""
+        names = [] if _is_globbing() else self._rules.names_to_add(path)
+        return {name: self._rules.unpacked[os.path.join(path, name)] for name in names}
 
-    def write(self, path: str) -> None:
-        raise fail_even_if_caught(
-            f"It writes {self._name(path)} in its own folder, but it has only the archive's copy of that folder.\n"
-            "Write somewhere else, or keep the program where it was built and declare no include."
-        )
+    def _list_folder(self, path: str) -> None:
+        if not _is_globbing():
+            self._rules.list_folder(path)
 
-    def _is_whole(self, path: str, for_listing: bool = False) -> bool:
-        """Whether the build would have packed it, had it been there."""
-        parts = [p for p in os.path.relpath(path, self._program.packed).split(os.sep) if p != os.curdir]
-        if os.pardir in parts or (not for_listing and any(map(is_private, parts))):
-            return False
-        return any(_covers(pattern, parts, for_listing) for pattern in self._patterns)
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
+        """Finds nothing. Fails if the bare program would, or might, find a module that the archive lacks."""
+        if (
+            path is None
+            and name not in sys.stdlib_module_names
+            and not getattr(self._thread, "is_checking", False)
+        ):
+            folders = [(folder, self._own_path(folder)) for folder in sys.path]
+            self.unwatched(lambda: self._check_import(name, folders))
 
-    def _may_be_in_original(self, path: str) -> bool:
-        original = self._program.original
-        return not original or os.path.lexists(
-            os.path.join(original, os.path.relpath(path, self._program.packed))
-        )
+    def _check_import(self, name: str, folders: list[tuple[str, str | None]]) -> None:
+        doubtful = None
+        for folder, own in folders:
+            if (spec := PathFinder.find_spec(name, [folder])) and spec.origin:
+                doubtful = doubtful if own else None  # it asked for that package when it was built
+                break
+            if own and (lacks := self._rules.lacks_module(own, name)) is not False:
+                if lacks:
+                    self._rules.refuse_import(own, name)
+                doubtful = doubtful or own
+        if doubtful and self._program_is_importing():  # libraries try for much that is nowhere
+            self._rules.refuse_import(doubtful, name)
 
-    def _name(self, path: str) -> str:
-        return quote(os.path.relpath(path, os.path.dirname(self._program.path)))
-
-    def _refuse(self, action: str, path: str) -> None:
-        other = "" if self._program.folder["has_include"] else ", or keep the program where it was built"
-        raise fail_even_if_caught(
-            f"It {action} {self._name(path)} in its own folder, which is not in the archive.\n"
-            f"Add it to include under [tool.tfext] and build again{other}."
-        )
+    def _program_is_importing(self) -> bool:
+        frame: Any = sys._getframe()
+        while frame and (_package_of(frame) in _MACHINERY or frame.f_globals is globals()):
+            frame = frame.f_back
+        return bool(frame) and frame.f_code.co_filename.startswith(self._program.packed + os.sep)
 
 
-def _covers(pattern: Sequence[str], parts: Sequence[str], for_listing: bool) -> bool:
-    """A pattern covers what it matches and all below. It covers the listing of a folder whose files it chooses."""
-    if not pattern:
-        return True
-    if pattern[0] == "**":
-        return any(_covers(pattern[1:], parts[skip:], for_listing) for skip in range(len(parts) + 1))
-    if not parts:
-        return for_listing and any(sign in pattern[0] for sign in "*?[")
-    return fnmatchcase(parts[0], pattern[0]) and _covers(pattern[1:], parts[1:], for_listing)
+def _package_of(frame: Any) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
+
+
+def _library_calls(*packages: str) -> list[str]:
+    """The functions of those packages that led here, up to the first caller that is in none of them."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_globals is globals():
+        frame = frame.f_back
+    calls = []
+    while frame and _package_of(frame) in packages:
+        calls += [frame.f_code.co_name, _package_of(frame)]
+        frame = frame.f_back
+    return calls
 
 
 def _is_globbing() -> bool:
     """A glob was judged by its pattern, whichever folders it then lists."""
-    frame: Any = sys._getframe(4)  # past list_folder(), check() and audit()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("glob", "pathlib"):
-        if frame.f_globals["__name__"] == "glob" or frame.f_code.co_name in ("glob", "rglob"):
-            return True
-        frame = frame.f_back
-    return False
+    return bool({"glob", "rglob"}.intersection(_library_calls("glob", "pathlib")))
