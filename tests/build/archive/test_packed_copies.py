@@ -26,7 +26,7 @@ def names(folder): return sorted(os.listdir(HERE / folder))
 def child(*words): return subprocess.run([sys.executable, *words], capture_output=True).stdout
 def sql(text): return sqlite3.connect(HERE / "d.db", isolation_level=None).execute(text).fetchall()
 try: found = eval(sys.argv[1])
-except Exception: found = None
+except Exception as error: found = error
 print(json.dumps(dict(found=repr(found))))
 """
 FILES = ["envs/dev/main.tf", "envs/prod/a.tfvars", "envs/license.key", "data/a.json", "data/b.yaml"]
@@ -71,7 +71,7 @@ def test_each_look_is_answered_in_full_or_refused(version, here):
     archive, python = packaged("--python", version), tools.python(version)
     places, all_same = (archive, shutil.copy(archive, here)), ", ".join(f"({look})" for look in SAME)
     expected = result_of(run(python, "-B", here / "repo/main.py", all_same))
-    assert expected != {"found": "None"}
+    assert "license.key" in expected["found"]
     for place in places:
         assert result_of(run_archive(place, all_same, python=python)) == expected
         for look in REFUSED:

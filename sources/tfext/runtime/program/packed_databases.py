@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import sys
 from typing import Any
 
 from tfext.errors import SourceError
@@ -46,4 +45,4 @@ def open_packed_read_only(sqlite3: Any, rules: Rules) -> None:
         connection.set_authorizer(authorize)
         return connection
 
-    sqlite3.connect = sys.modules["sqlite3.dbapi2"].connect = connect
+    sqlite3.connect = sqlite3.dbapi2.connect = connect

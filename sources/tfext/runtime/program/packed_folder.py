@@ -110,7 +110,7 @@ class _Guard:
             self.check(rules.write, given[0])
         elif event in ("os.rename", "shutil.rmtree"):
             self.check(rules.remove_folder, given[0])
-            self.check(rules.write, given[1])
+            self.check(rules.write, given[1] if event == "os.rename" else None)
         elif event == "tempfile.mkdtemp":
             self.check(rules.make_temporary_folder, given[0])
         elif event == "glob.glob/2":
@@ -191,7 +191,7 @@ class _Guard:
             and name not in sys.stdlib_module_names
             and not getattr(self._thread, "is_checking", False)
         ):
-            folders = [(folder, self._own_path(folder)) for folder in sys.path]
+            folders = [(folder, self._own_path(folder)) for folder in sys.path if isinstance(folder, str)]
             self.unwatched(lambda: self._check_import(name, folders))
 
     def _check_import(self, name: str, folders: list[tuple[str, str | None]]) -> None:
@@ -211,7 +211,7 @@ class _Guard:
         frame: Any = sys._getframe()
         while frame and (_package_of(frame) in _MACHINERY or frame.f_globals is globals()):
             frame = frame.f_back
-        return bool(frame) and frame.f_code.co_filename.startswith(self._program.packed + os.sep)
+        return bool(frame) and str(frame.f_globals.get("__file__")).startswith(self._program.packed + os.sep)
 
 
 def _package_of(frame: Any) -> str:
