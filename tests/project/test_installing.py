@@ -4,9 +4,12 @@ import shutil
 import sys
 import sysconfig
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from rigs.archives import CLOUDFRONT
@@ -92,3 +95,24 @@ def test_an_installed_tfext_builds_the_same_archive(wheel, repository, cdn, aws,
     assert (here / "cdn.pyz").read_bytes() == cdn.read_bytes()
     ids = aws.add_distributions(1)
     assert list(result_of(run_archive("cdn.pyz"))) == ids
+
+
+def test_listing_the_built_ins_needs_only_declared_dependencies():
+    waiting = ["tfext"]
+    for name in waiting:
+        wanted = map(Requirement, metadata.requires(name) or [])
+        names = {r.name for r in wanted if not r.marker or r.marker.evaluate({"extra": ""})}
+        waiting += {*map(canonicalize_name, names)} - {*waiting}
+    needed = set(waiting)
+    others = [
+        module
+        for module, owners in metadata.packages_distributions().items()
+        if needed.isdisjoint(map(canonicalize_name, owners))
+        and module.isidentifier()
+        and "mypyc" not in module
+    ]
+    program = (
+        f"import sys; sys.modules.update(dict.fromkeys({others})); from tfext_cli.main import main; main()"
+    )
+    assert "pytest" in others
+    assert "files-hash" in succeeds(run(sys.executable, "-c", program, "list")).stdout

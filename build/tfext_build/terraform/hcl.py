@@ -75,7 +75,14 @@ def _required(source: SourceEntry) -> list[str]:
 
 def module_snippet(output: Path, source: SourceEntry) -> str:
     folder = _path_to(output).with_name(source["name"])
-    arguments = {"source": string(f"./{folder}"), **dict.fromkeys(_required(source), '"..."')}
+    arguments = {
+        "source": string(f"./{folder}"),
+        **{
+            field["name"]: '["..."]' if field["shape"]["kind"] == "list" else '"..."'
+            for field in source["query"]
+            if field["required"]
+        },
+    }
     return f'module "{label(source["name"])}" {{\n{attributes(arguments, 1)}}}\n'
 
 

@@ -14,15 +14,17 @@ class StaleCheck(NamedTuple):
 
 def render_stale_check(archive_name: str, files: Tree) -> StaleCheck | None:
     """`files` are by their paths from the archive's folder. None if there is nothing to check."""
-    hashes = {
-        hcl.string(path): hcl.literal(_accepted_hashes(file.data), 2)
+    accepted = {
+        path: _accepted_hashes(file.data)
         for path, file in sorted(files.items())
         if _terraform_can_spell(path)
     }
-    if not hashes:
+    if not accepted:
         return None
+    hashes = {hcl.string(path): hcl.literal(each, 2) for path, each in accepted.items()}
+    seal = sha256("".join(sorted(one for each in accepted.values() for one in each)).encode())
     return StaleCheck(
-        _LOCALS.replace("HASHES", hcl.attributes(hashes, 2)),
+        _LOCALS.replace("SEAL", seal).replace("HASHES", hcl.attributes(hashes, 2)),
         _PRECONDITION.replace("ARCHIVE", hcl.escape(archive_name)),
     )
 
@@ -49,6 +51,9 @@ locals {
   built = {
 HASHES  }
 
+  # Git can merge the hashes of two builds into a set that no archive holds.
+  is_one_build = sha256(join("", sort(flatten(values(local.built))))) == "SEAL"
+
   paths   = { for name in keys(local.built) : name => "${path.module}/../${name}" }
   found   = { for name, file in local.paths : name => try(filesha256(file), "missing") }
   differs = [for name, hash in local.found : name if !contains(local.built[name], hash)]
@@ -67,6 +72,10 @@ HASHES  }
 }
 """
 _PRECONDITION = """\
+    precondition {
+      condition     = local.is_one_build
+      error_message = "This module was merged from two builds of ARCHIVE. Run `tfext build`, and commit what it writes."
+    }
     precondition {
       condition = !local.has_sources || length(local.changed) == 0
       error_message = join(" ", [

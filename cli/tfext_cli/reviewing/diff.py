@@ -67,6 +67,8 @@ def _compare(old: Facts, new: Facts) -> Iterator[str]:
 def _sources(manifest: Manifest) -> Facts:
     def kind(source: SourceEntry) -> str:
         origin = Path(source["file"]).name if source["file"] else "built in"
+        if (folder := source.get("folder")) and folder["origin"] not in (None, "", "."):
+            origin += f" in {folder['origin']}"  # what it reads beside itself depends on that
         return origin + (f", keyed by {source['key']}" if source["key"] else "")
 
     return {source["name"]: kind(source) for source in manifest["sources"]}
@@ -171,11 +173,11 @@ def _changed_lines(old: File, new: File) -> Iterable[str]:
     if max(len(old.data), len(new.data)) > _LARGEST_SHOWN or b"\0" in old.data + new.data:
         return summary
     before, after = (
-        [line.decode(errors="backslashreplace").expandtabs(4) for line in file.data.splitlines()]
+        [line.decode(errors="backslashreplace").replace("\t", "\\t") for line in file.data.splitlines()]
         for file in (old, new)
     )
     lines = list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    return lines or ["the same text" if old.data == new.data else "only line endings or tabs differ"]
+    return lines or ["the same text" if old.data == new.data else "only line endings differ"]
 
 
 def _other_file_changes(old: Tree, new: Tree) -> list[str]:

@@ -10,7 +10,7 @@ from tfext.errors import SourceError, suggest
 
 _SYNTAX = (
     "Write it like status.addresses[0].ip, with double quotes around names that hold dots or hyphens, "
-    "and single quotes around text."
+    "single quotes around text, and backticks around numbers. Compare with ==."
 )
 
 
@@ -45,5 +45,9 @@ class Expression:
                 f"{self.subject} gives {error.function_name}() a {error.actual_type}, and it takes "
                 f"{' or '.join(error.expected_types)}. Use to_string() or not_null()."
             ) from None
-        except (exceptions.JMESPathError, TypeError, ValueError) as error:
+        except TypeError:
+            raise SourceError(
+                f"{self.subject} compares text with a number. Write a number as `5`, or use to_number()."
+            ) from None
+        except (exceptions.JMESPathError, ValueError) as error:
             raise SourceError(f"{self.subject} cannot be evaluated: {error}") from None

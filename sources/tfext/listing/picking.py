@@ -69,7 +69,7 @@ class Picker:
                 raise SourceError(
                     f"{(self.key if key is None else self.value).subject} finds nothing in an item"
                     f"{place and ' of ' + place}.\n"
-                    "Pick a field that every item has, give a default with not_null(FIELD, 'none'), "
+                    "Check its spelling. Pick a field that every item has, give a default with not_null(FIELD, 'none'), "
                     'or filter with where = "FIELD".'
                 )
             yield key, value

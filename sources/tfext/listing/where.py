@@ -57,7 +57,7 @@ class Where(Expression):
                     problem = f"{self.subject} looks for {quote(name)}, which no item has."
                     if neighbours and name not in ("true", "false"):
                         problem += f" {suggest(name, neighbours)}"
-                    if condition.has_dropped or _is_slip(name, neighbours):
+                    if condition.has_dropped or node in condition.compared_with or _is_slip(name, neighbours):
                         raise SourceError(
                             f"{problem}\nWrite text as 'text', and other values as `true` or `5`. "
                             "If all items may lack the field, write not_null(FIELD, '')."
@@ -73,6 +73,11 @@ class _Condition:
         self.unseen = {id(node): node["value"] for node in _required_fields(tree)}
         self.looked_among: dict[int, set[str]] = {}  # the names that were there instead
         self.has_dropped = False
+        # In state != "off", the right side is a field too.
+        sides = tree["children"] if tree["type"] == "comparator" else []
+        self.compared_with = (
+            set() if any(s["type"] == "literal" for s in sides) else {id(s) for s in sides[1:]}
+        )
         # Comparisons with a constant like '1' or `1`, until an item shows that its type is right.
         self.untyped = {id(node): constant for node, constant in _ambiguous_comparisons(tree)}
         self.lookalikes: dict[int, tuple[str, str]] = {}  # the constant as written, and as an item has it

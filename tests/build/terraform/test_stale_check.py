@@ -7,7 +7,7 @@ import pytest
 from rigs.archives import HERE_ONLY, build, write
 from rigs.processes import succeeds, tfext
 from rigs.terraform import PROGRAMS, Terraform
-from tfext_build.files import File
+from tfext_build.files import File, sha256
 
 pytestmark = pytest.mark.slow
 USE = """
@@ -127,3 +127,10 @@ def test_a_real_build_checks_siblings_and_data_and_is_the_same_in_any_folder(rea
     build("modules/a.pyz", *arguments, cwd=folder)
     shutil.rmtree(folder / "src")
     assert terraform.apply() == {"word": "bye"}
+
+
+def test_the_hashes_of_two_builds_do_not_pass_once_merged(built, here):
+    module, edited = Path("modules/things/main.tf"), b"three\n"
+    save({"src/main.py": edited})
+    module.write_text(module.read_text().replace(sha256(FILES["src/main.py"]), sha256(edited)))
+    assert "merged from two builds" in Terraform(here).init(USE)("plan").stderr

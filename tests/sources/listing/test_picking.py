@@ -66,6 +66,7 @@ def test_where_keeps_the_items_that_pass(where, kept, capfd):
         ("name.first == 'a'", '"first"'),
         ('state == "up"', "Write text as 'text'"),
         ("spot == true", "`true`"),
+        ('state != "down"', "Write text as 'text'"),
         ("spot != true", "`true`"),
         ("stat != 'down'", 'Did you mean "state"'),
         ("!spott", 'Did you mean "spot"'),

@@ -43,5 +43,6 @@ def _by_name(name: str) -> tuple[bool, bool]:
 def refusal(names: set[str]) -> SourceError:
     return SourceError(
         f"The result would draw on fields that can hold secrets: {join_names(sorted(names))}.\n"
-        "Terraform stores it in state. Select other fields, or set allow_sensitive = true."
+        "Terraform stores it in state. Select other fields, or set allow_sensitive = true.\n"
+        'A typed module selects them in "items", as in items.*.instances[].{name: name, status: status}.'
     )
