@@ -184,7 +184,7 @@ def test_an_unreadable_link_is_no_end(lists, link):
         ({"total_all": 3}, {}, 'total = "total_all"'),
         ({}, {"Content-Range": "0-0/5"}, 'total = "header:Content-Range"'),
         ({}, {"X-WP-Total": "5"}, 'total = "header:X-WP-Total"'),
-        ({}, {"Link": "</?page=2>; rel=last"}, 'rel="last" is 2'),
+        ({}, {"Link": "</?per_page=9&p=2>; rel=last"}, 'rel="last" is 2'),
     ],
 )
 def test_a_list_does_not_end_on_a_reply_that_shows_more(lists, extra, headers, shown):

@@ -71,8 +71,9 @@ def sizes_in(reply: Reply, action: str, list_name: str = "") -> dict[str, Size]:
                 sizes[spell(path)] = Size(number, False)
     if (number := count_in(reply.headers.get("Content-Range", "").partition("/")[2])) is not None:
         sizes['"header:Content-Range"'] = Size(number, False)
-    if number := count_in(parameters_of(next_link(reply, action, "last") or "").get("page")):
-        sizes['the page of rel="last"'] = Size(number, True)
+    for parameter, value in parameters_of(next_link(reply, action, "last") or "").items():
+        if re.fullmatch(r"p|page(number|num|no)?", _letters(parameter)) and (number := count_in(value)):
+            sizes['the page of rel="last"'] = Size(number, True)
     return sizes
 
 
