@@ -109,7 +109,7 @@ def _choose(
         hard = next((target for target in targets if target not in chosen), None)
         if hard is None:
             return chosen, alike
-        chosen[hard] = _for_one(texts, hard, index, pins, options)
+        chosen[hard] = _for_one(texts, hard, _oldest(targets, hard), index, pins, options)
         pins = list({**dict(pins), **{d.name: d.version for d in chosen[hard]}}.items())
 
 
@@ -131,7 +131,7 @@ def _universal(
 
 
 def _for_one(
-    texts: list[str], target: Target, index: Index, pins: Pins, options: Sequence[str]
+    texts: list[str], target: Target, oldest: Target, index: Index, pins: Pins, options: Sequence[str]
 ) -> list[Download]:
     try:
         packages = compile_packages(texts, index, [*target.uv_arguments, *options], pins)
@@ -141,7 +141,7 @@ def _for_one(
         raise _no_wheel(
             target, " ".join(str(failure).split("\n")[1:]).removeprefix("cause: "), index
         ) from None
-    picked = _pick(packages, target, target)
+    picked = _pick(packages, target, oldest)
     if picked is None:
         names = [p.downloads[0].name for p in packages if p.downloads and not _best(p, target)]
         raise _no_wheel(target, f"{', '.join(names)} has no wheel with a portable tag for it.", index)
