@@ -87,7 +87,7 @@ def test_an_abi3_wheel_is_stored_once_and_covers_later_pythons():
 def test_an_abi3_wheel_is_stored_once_when_another_package_needs_two_versions():
     for tag in ("cp39-abi3", "cp311-abi3"):
         make_wheel("wheels", "dep", tag=f"{tag}-manylinux2014_x86_64", requires=["other"])
-    make_wheel("wheels", "other", "1.0")
+    make_wheel("wheels", "other", "1.0", headers="Requires-Python: >=3.11\n")
     make_wheel("wheels", "other", "2.0", tag="cp310-cp310-manylinux2014_x86_64")
     with_dependency("--target", "linux-x86_64")
     files = [wheel["file"][:17] for wheel in json.loads(Path("a.pyz.lock").read_text())["wheels"]]
