@@ -27,9 +27,7 @@ class Expression:
                 f"{subject} is not valid JMESPath at character {position + 1}.\n{_SYNTAX}"
             ) from None
         self.tree: Any = self._compiled.parsed
-        nodes = [self.tree]
-        for node in nodes:
-            nodes += [child for child in node["children"] if isinstance(child, dict)]
+        for node in nodes_of(self.tree):
             if node["type"] == "function_expression" and node["value"] not in functions.FUNCTION_TABLE:
                 raise SourceError(
                     f"{subject} calls an unknown function. {suggest(node['value'], functions.FUNCTION_TABLE)}"
@@ -51,3 +49,11 @@ class Expression:
             ) from None
         except (exceptions.JMESPathError, ValueError) as error:
             raise SourceError(f"{self.subject} cannot be evaluated: {error}") from None
+
+
+def nodes_of(tree: Any) -> list[Any]:
+    """Every node of a parsed expression, from the top."""
+    nodes = [tree]
+    for node in nodes:
+        nodes += [child for child in node["children"] if isinstance(child, dict)]
+    return nodes

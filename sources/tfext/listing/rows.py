@@ -7,7 +7,7 @@ from typing import Any
 
 from jmespath.visitor import TreeInterpreter
 
-from tfext.listing.expressions import Expression
+from tfext.listing.expressions import Expression, nodes_of
 
 _PROJECTIONS = ("projection", "filter_projection", "flatten")
 _OF_ALL = ("sort", "sort_by", "reverse", "max", "max_by", "min", "min_by", "length", "sum", "avg", "join")
@@ -17,7 +17,7 @@ _CHAINS = ("subexpression", "pipe", "index_expression")
 class Rows:
     def __init__(self, items: Expression) -> None:
         self._items, self._start = items, _before_projection(items.tree)
-        self.names = [node["value"] for node in _nodes(items.tree) if node["type"] == "field"]
+        self.names = [node["value"] for node in nodes_of(items.tree) if node["type"] == "field"]
         self.is_filtered = "filter_projection" in _node_types(items.tree)
         # Inside a function or beside ||, a projection cannot be taken off.
         self.are_countable = not _node_types(self._start) & {*_PROJECTIONS, "value_projection"}
@@ -63,11 +63,4 @@ def _before_projection(node: Any) -> Any:
 
 
 def _node_types(tree: Any) -> set[str]:
-    return {node["type"] for node in _nodes(tree)}
-
-
-def _nodes(tree: Any) -> list[Any]:
-    nodes = [tree]
-    for node in nodes:
-        nodes += [child for child in node["children"] if isinstance(child, dict)]
-    return nodes
+    return {node["type"] for node in nodes_of(tree)}

@@ -15,6 +15,15 @@ from tfext.errors import SourceError, note, quote, suggest
 from tfext.listing.expressions import Expression
 
 _MOST_NEIGHBOURS = 200
+# For each type of JSON Schema, the constants that it can equal, and one as JMESPath.
+CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
+    "string": ((str,), "'text'"),
+    "boolean": ((bool,), "`true`"),
+    "integer": ((int, float), "`5`"),
+    "number": ((int, float), "`5`"),
+    "array": ((list,), "contains(LIST, 'text'), or pick one element with (LIST | [0])"),
+    "object": ((dict,), "OBJECT.FIELD == 'text'"),
+}
 
 
 class Where(Expression):
@@ -22,9 +31,8 @@ class Where(Expression):
 
     def __init__(self, text: str, functions: type[Functions] = Functions) -> None:
         super().__init__('Query field "where"', text, functions)
-        self._compiled = copy.deepcopy(
-            self._compiled
-        )  # JMESPath shares its trees, and a family may adapt this one
+        # JMESPath shares its trees, and a family may adapt this one.
+        self._compiled = copy.deepcopy(self._compiled)
         self.tree = self._compiled.parsed
         self._conditions = list(_conditions(self.tree, passes_when=True))
         self._lock = threading.Lock()

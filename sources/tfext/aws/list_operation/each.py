@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import jmespath
 from botocore.exceptions import ClientError
 
 from tfext.aws.client.failures import explained, explained_configuration
@@ -57,7 +56,6 @@ class Call:
             with explained_configuration():
                 operation = find_operation(session.core, options.service or query.service, options.operation)
             self.reader = Reader(session.core, operation, query, options.items, may_describe=True)
-            self._needs_one_page = needs_whole_list(jmespath.compile(options.items or "@").parsed)
             self._parameters = {
                 parameter: Expression(f"The parameter {quote(parameter)}", text, Place)
                 for parameter, text in options.parameters.items()
@@ -115,7 +113,7 @@ class Call:
                 if error.response["ResponseMetadata"]["HTTPStatusCode"] not in _STATUSES_OF_ABSENCE:
                     raise
                 return _ABSENT
-            if pages > 1 and self._needs_one_page:
+            if pages > 1 and needs_whole_list(self.reader.items.tree):
                 raise SourceError(
                     f"{self.reader.operation.name} gave several pages, and items would sort, slice or count each "
                     "alone.\nGive items the plain list, and do the rest in value_field or where."

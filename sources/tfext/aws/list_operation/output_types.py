@@ -10,15 +10,16 @@ from jmespath import functions
 from tfext.aws.list_operation import secrets
 from tfext.errors import SourceError, quote, suggest
 from tfext.listing.expressions import Expression
+from tfext.listing.where import CONSTANTS
 
 # For each type of the model, the constants that it can equal, and one as JMESPath.
 _CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
-    "string": ((str,), "'text'"),
+    "string": CONSTANTS["string"],
     "timestamp": ((str,), "'2030-01-31T12:00:00Z'"),
-    "boolean": ((bool,), "`true`"),
-    "list": ((list,), "contains(LIST, 'text'), or pick one element with (LIST | [0])"),
-    **dict.fromkeys(("structure", "map"), ((dict,), "OBJECT.FIELD == 'text'")),
-    **dict.fromkeys(("integer", "long", "float", "double"), ((int, float), "`5`")),
+    "boolean": CONSTANTS["boolean"],
+    "list": CONSTANTS["array"],
+    **dict.fromkeys(("structure", "map"), CONSTANTS["object"]),
+    **dict.fromkeys(("integer", "long", "float", "double"), CONSTANTS["number"]),
 }
 
 

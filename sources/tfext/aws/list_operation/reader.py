@@ -67,8 +67,8 @@ class Reader:
         self._paging = () if tokens.by_last_item else tokens.following
         self.is_listing = bool(items) or not may_describe or _is_listing(operation, bool(tokens.following))
         self._items_text = items or (_only_list(operation) if self.is_listing else "[@]")
-        self._items = Expression('Query field "items"', self._items_text, Place)
-        listed = kind_of(self._items, operation.output_shape)
+        self.items = Expression('Query field "items"', self._items_text, Place)
+        listed = kind_of(self.items, operation.output_shape)
         if type_of(listed) not in (None, "list"):
             raise not_a_list()
         self.item_kind = element_of(listed) if self.is_listing else operation.output_shape
@@ -165,7 +165,7 @@ class Reader:
 
     def _items_in(self, page: dict[str, Any], place: Place) -> list[Masked]:
         def select(reply: dict[str, Any]) -> list[Any]:
-            items = self._items.search(reply, place)
+            items = self.items.search(reply, place)
             if not isinstance(items, list | None):
                 raise not_a_list()
             return items or []  # AWS leaves an empty list out

@@ -4,17 +4,7 @@ from typing import Any
 
 from tfext.errors import SourceError, suggest
 from tfext.gcp.list_method.schemas import Schema, Schemas
-from tfext.listing.where import Where
-
-# For each type of a document, the constants that it can equal, and one as JMESPath.
-_CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
-    "string": ((str,), "'text'"),
-    "boolean": ((bool,), "`true`"),
-    "integer": ((int, float), "`5`"),
-    "number": ((int, float), "`5`"),
-    "array": ((list,), "contains(LIST, 'text'), or pick one element with (LIST | [0])"),
-    "object": ((dict,), "OBJECT.FIELD == 'text'"),
-}
+from tfext.listing.where import CONSTANTS, Where
 
 
 def check_where(document: dict[str, Any], where: Where, item: Schema) -> None:
@@ -50,7 +40,7 @@ class _Walker(Schemas):
 
 
 def _check_constant(constant: Any, schema: Schema, subject: str) -> None:
-    types, example = _CONSTANTS.get(schema.get("type", ""), ((), ""))
+    types, example = CONSTANTS.get(schema.get("type", ""), ((), ""))
     if types and type(constant) not in types:
         raise SourceError(
             f"{subject} compares a value of type {schema['type']} with another kind. Write it like {example}."
