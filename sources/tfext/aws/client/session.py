@@ -5,12 +5,12 @@ import threading
 import traceback
 from typing import Any
 
-import botocore.session
 from botocore import configloader, utils
 from botocore.config import Config
 from botocore.exceptions import UnknownServiceError
 
 from tfext.aws.client.credentials import clean_signing_keys, clean_token_parameters
+from tfext.aws.client.quick_session import QuickSession
 from tfext.aws.client.replies import check_reply
 from tfext.aws.client.retries import Retries
 from tfext.aws.family import HELPER_PREFIX
@@ -112,7 +112,7 @@ def _explain_credentials(error: Exception) -> SourceError:
 
 
 def _starting_session(query: AwsOptions) -> Any:
-    session = botocore.session.Session()
+    session = QuickSession()
     profile = query.profile
     if query.shared_config_file:
         path = os.path.expanduser(query.shared_config_file)
