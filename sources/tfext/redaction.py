@@ -16,7 +16,7 @@ _SHORTEST_PIECE = 12
 _FEWEST_LETTERS = 7
 _LONGEST_ESCAPE = 16  # of one character, escaped twice
 
-# The patterns are compiled on first use, since a run that succeeds needs none of them.
+# Each pattern is compiled only for text that holds its sign, since every start would pay for it.
 _URL_LOGIN = r"(?<=://)(?:[^/\s:@]{0,200}:(?!\d+/)\S{0,2000}|[^/\s]{1,2000})@"
 _PARAMETER_START = r"(?i)((?:[?&;]|\\u0026)"
 _SECRET_NAME = r"[\w.-]{0,60}(?:token|sig|signature|secret|pass\w*|pwd|key|code|auth|jwt|credential)"
@@ -42,9 +42,11 @@ def redact(text: str) -> str:
         unwrapped = "".join(text.split())
         for form in (form for form in longest_first if form in unwrapped):  # wrapped over several lines
             text = re.sub(r"\s*".join(map(re.escape, form)), _HIDDEN, text)
-    text = re.sub(_URL_LOGIN, f"{_HIDDEN}@", text)
-    for pattern in (_SECRET_PARAMETER, _LONG_PARAMETER, _AUTHORIZATION):
-        text = re.sub(pattern, rf"\1{_HIDDEN}", text)
+    if "@" in text:
+        text = re.sub(_URL_LOGIN, f"{_HIDDEN}@", text)
+    for sign, pattern in (("=", _SECRET_PARAMETER), ("=", _LONG_PARAMETER), ("auth", _AUTHORIZATION)):
+        if sign in text.lower():
+            text = re.sub(pattern, rf"\1{_HIDDEN}", text)
     return text
 
 

@@ -7,8 +7,7 @@ import json
 import os
 import sys
 import time
-
-from . import fit
+import zipimport
 
 MYPY = False
 if MYPY:
@@ -16,6 +15,14 @@ if MYPY:
 
 MANIFEST = "tfext-manifest.json"
 STARTED = time.time()  # for the summary that TFEXT_DEBUG asks for
+
+
+class _Importer(zipimport.zipimporter):
+    """zipimport compiles each module twice, the first time only to learn its file name."""
+
+    def get_filename(self, fullname):
+        # type: (str) -> str
+        return os.path.join(self.archive, self.prefix, fullname.rpartition(".")[2] + ".py")
 
 
 def read_manifest():
@@ -27,6 +34,9 @@ def read_manifest():
 
 def main():
     # type: () -> None
+    sys.path_importer_cache[__path__[0]] = _Importer(__path__[0])
+    from . import fit
+
     archive, manifest = read_manifest()
     target = fit.choose_target(manifest, fit.this_runner())
     if target is None:
@@ -42,4 +52,6 @@ def main():
 def probe():
     # type: () -> None
     """Another interpreter calls this to ask whether this one fits."""
+    from . import fit
+
     sys.stdout.write(json.dumps(fit.this_runner(thorough=True)))
