@@ -20,9 +20,9 @@ def read(region):
         raise RuntimeError("region down")
 async def read_later(region):
     read(region)
-async def tasks(then):
+async def tasks(then, **options):
     started = [asyncio.create_task(read_later(region)) for region in "abc"]
-    await asyncio.wait(started)
+    await asyncio.wait(started, **options)
     then(started)
 async def in_executor():
     await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, read, "b")])
@@ -56,6 +56,9 @@ UNREAD = {
     "inside a pool's process": "with multiprocessing.get_context('fork').Pool(1) as pool: pool.map(in_threads, [False])",
     "task": "asyncio.run(tasks(len))",
     "task that is kept": "asyncio.run(tasks(kept.append))",
+    "task cancelled too late": "asyncio.run(tasks(lambda started: [task.cancel() for task in started]))",
+    "first exception": "asyncio.run(tasks(len, return_when=asyncio.FIRST_EXCEPTION))",
+    "future cancelled too late": "wait([future := ThreadPoolExecutor().submit(read, 'b')]); future.cancel()",
     "executor of a loop": "asyncio.run(in_executor())",
 }
 READ = {
@@ -71,6 +74,12 @@ READ = {
     "own hook": "threading.excepthook = kept.append; joined(threading.Thread(target=read, args='b'))",
     "tasks": "asyncio.run(tasks(lambda started: [task.exception() for task in started]))",
     "gather": "asyncio.run(gathered(return_exceptions=True))\nwith caught: asyncio.run(gathered())",
+    "first exception": "asyncio.run(tasks(lambda all: [t.exception() for t in all], return_when='FIRST_EXCEPTION'))",
+    "the rest cancelled after one": "wait(both := [ThreadPoolExecutor().submit(read, name) for name in 'bc'])\n"
+    "try: both[0].result()\nexcept RuntimeError: both[1].cancel()",
+    "terminated": "(p := multiprocessing.Process(target=time.sleep, args=[60])).start(); p.terminate(); p.join(); p.close()",
+    "closed": "joined(multiprocessing.Process(target=read, args='a')).close()",
+    "daemon": "multiprocessing.Process(target=time.sleep, args=[60], daemon=True).start()",
     "exitcode": "joined(multiprocessing.Process(target=read, args='b')).exitcode",
 }
 
@@ -97,8 +106,9 @@ def test_an_unread_exception_fails_the_run(running, case):
     assert "nothing read it" in message
 
 
-def test_an_unread_exit_status_fails_the_run(running):
-    done = running("joined(multiprocessing.Process(target=os._exit, args=[3]))")
+@pytest.mark.parametrize("then", ["", ".close()", ".terminate()"])
+def test_an_unread_exit_status_fails_the_run(running, then):
+    done = running("joined(multiprocessing.Process(target=os._exit, args=[3]))" + then)
     assert "ended with status 3" in failure_of(done)
 
 

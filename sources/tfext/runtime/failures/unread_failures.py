@@ -7,6 +7,7 @@ import contextlib
 import functools
 import gc
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _READ = "_tfext_read"  # set on a worker once the author has seen its outcome, or has given it up
+_STATUS = "_tfext_status"  # of a process that had failed when it was closed
 _failed: "list[tuple[object, str, BaseException]]" = []  # the worker, what it was, and its exception
 _processes: "list[Any]" = []
 _refusals: list[str] = []
@@ -102,7 +104,10 @@ def first_unread() -> str | None:
         if not getattr(worker, _READ, False):
             return _describe(kind, error)
     for process in _processes:
-        if not getattr(process, _READ, False) and (status := process.exitcode):
+        if getattr(process, _READ, False):
+            continue
+        status = getattr(process, _STATUS, None) or process.exitcode
+        if status and not (process.daemon and status == -signal.SIGTERM):  # Python ends daemons so
             return (
                 f"The process {process.name} ended with status {status}, and nothing read it, so the result could "
                 "be incomplete.\nCheck its exitcode. TFEXT_DEBUG=1 shows its traceback."
@@ -151,6 +156,13 @@ def _mark_read(worker: object, *_: object, **__: object) -> None:
     _children.retract(worker)
 
 
+def _is_called_by_author(depth: int) -> bool:
+    """A library may cancel a worker to drop its failure. An author who cancels is only tidying up."""
+    frame = sys._getframe(depth + 1)
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package not in sys.stdlib_module_names and "site-packages" not in frame.f_code.co_filename
+
+
 def _watch_futures(module: "Any") -> None:
     future = module.Future
 
@@ -171,9 +183,11 @@ def _watch_futures(module: "Any") -> None:
 
         add_callback(self, watched)
 
-    def cancelled(self: object) -> None:
+    def cancelled(self: "Any") -> None:
         # map() cancels the rest when one of its exceptions reaches the author, but also when it is dropped.
-        if not isinstance(sys.exc_info()[1], GeneratorExit):
+        handled = sys.exc_info()[1]
+        is_too_late = handled is None and self.done() and _is_called_by_author(2)
+        if not (is_too_late or isinstance(handled, GeneratorExit)):
             _mark_read(self)
 
     future.add_done_callback = add_done_callback
@@ -220,10 +234,16 @@ def _watch_processes(module: "Any") -> None:
         if not sys._getframe(2).f_globals["__name__"].startswith(("multiprocessing.", "concurrent.")):
             _processes.append(self)
 
+    def ended(self: "Any") -> None:
+        if not self._closed and (status := exitcode(self)):  # it had failed by itself
+            setattr(self, _STATUS, status)
+        else:
+            _mark_read(self)
+
     process.exitcode = property(read_exitcode)
     _before(process, "start", started)
     for name in ("terminate", "kill", "close"):
-        _before(process, name, _mark_read)
+        _before(process, name, ended)
 
 
 def _watch_tasks(module: "Any") -> None:
@@ -236,6 +256,18 @@ def _watch_tasks(module: "Any") -> None:
                 return
         log(loop, context)
 
+    class Task(module.tasks.Task):  # type: ignore[misc]
+        """asyncio takes both of these calls for a reading of the task's exception."""
+
+        def cancel(self, *arguments: object, **keywords: object) -> object:
+            is_too_late = sys.exc_info()[1] is None and self.done() and _is_called_by_author(1)
+            return False if is_too_late else super().cancel(*arguments, **keywords)
+
+        def exception(self) -> object:
+            is_only_waited_for = sys._getframe(1).f_code.co_name == "_on_completion"
+            return self._exception if is_only_waited_for else super().exception()
+
+    module.tasks.Task = Task
     module.BaseEventLoop.default_exception_handler = unhandled
     _before(module.BaseEventLoop, "run_forever", lambda loop: _loops.add(id(loop)))
 
