@@ -14,6 +14,7 @@ _SAYS_WHOSE = re.compile(r"(^type|project_id|email|domain|audience|_ur[il])$")
 _SHORTEST_SECRET = 8  # hiding shorter text would garble messages, and so give it away
 _SHORTEST_PIECE = 12
 _FEWEST_LETTERS = 7
+_LONG_START = 100
 _LONGEST_ESCAPE = 16  # of one character, escaped twice
 
 # Each pattern is compiled only for text that holds its sign, since every start would pay for it.
@@ -23,6 +24,13 @@ _SECRET_NAME = r"[\w.-]{0,60}(?:token|sig|signature|secret|pass\w*|pwd|key|code|
 _SECRET_PARAMETER = _PARAMETER_START + _SECRET_NAME + r"=)[^&\s'\"]+"
 _LONG_PARAMETER = _PARAMETER_START + r"[\w.-]{1,60}=)[^&\s'\"]{24,}"  # a signature may go by any name
 _AUTHORIZATION = r"(?i)(authorization['\"]?: ?b?['\"]?(?:basic|bearer|token) )[^\s'\"]+"
+_BASIC_LOGIN = r"(\bBasic )[A-Za-z0-9+/]{16,}=*"
+_AFTER_A_NAME = (
+    ("=", _SECRET_PARAMETER),
+    ("=", _LONG_PARAMETER),
+    ("auth", _AUTHORIZATION),
+    ("basic", _BASIC_LOGIN),
+)
 
 _secrets: set[str] = set()
 
@@ -38,13 +46,15 @@ def redact(text: str) -> str:
     longest_first = sorted(forms, key=len, reverse=True)
     for form in longest_first:
         text = _hide_escaped(form, text.replace(form, _HIDDEN))
+        if len(form) > _LONG_START and form[:_LONG_START] in text:  # Python cuts a long value short
+            text = re.sub(re.escape(form[:_LONG_START]) + r"[^\s'\"]*", _HIDDEN, text)
     if "\n" in text:
         unwrapped = "".join(text.split())
         for form in (form for form in longest_first if form in unwrapped):  # wrapped over several lines
             text = re.sub(r"\s*".join(map(re.escape, form)), _HIDDEN, text)
     if "@" in text:
         text = re.sub(_URL_LOGIN, f"{_HIDDEN}@", text)
-    for sign, pattern in (("=", _SECRET_PARAMETER), ("=", _LONG_PARAMETER), ("auth", _AUTHORIZATION)):
+    for sign, pattern in _AFTER_A_NAME:
         if sign in text.lower():
             text = re.sub(pattern, rf"\1{_HIDDEN}", text)
     return text

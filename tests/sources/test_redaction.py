@@ -49,6 +49,13 @@ def test_one_line_of_a_secret_and_a_wrapped_secret_are_hidden(monkeypatch):
     )
 
 
+def test_a_secret_that_python_has_cut_short_is_hidden(monkeypatch):
+    monkeypatch.setenv("API_TOKEN", token := "hunter22" * 40)
+    with pytest.raises(ValueError, match="invalid literal") as error:
+        int(token)
+    assert "hunter" not in redact(str(error.value))
+
+
 def test_a_secret_is_hidden_before_a_message_is_cut_short(monkeypatch):
     monkeypatch.setenv("API_TOKEN", "hunter22" * 9)
     assert excerpt("bad token " + "hunter22" * 9, 30) == "bad token [hidden]"
@@ -62,6 +69,10 @@ def test_a_secret_is_hidden_before_a_message_is_cut_short(monkeypatch):
         ("/b?X-Amz-Credential=hunter&code=hunter", "/b?X-Amz-Credential=[hidden]&code=[hidden]"),
         (f"/b?s={'hunter' * 5}&page=2", "/b?s=[hidden]&page=2"),
         ("curl -H 'Authorization: Basic aHVudGVy'", "curl -H 'Authorization: Basic [hidden]'"),
+        (
+            "sent Basic aHVudGVyMjI6aHVudGVy, as Basic authentication",
+            "sent Basic [hidden], as Basic authentication",
+        ),
         ("AccountName=a;AccountKey=hunter==", "AccountName=a;AccountKey=[hidden]"),
         ("http://me:hun/t#er@proxy:3128", "http://[hidden]@proxy:3128"),
         ("https://a.test:8443/users/me@a.test", "https://a.test:8443/users/me@a.test"),

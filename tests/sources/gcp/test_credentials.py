@@ -250,3 +250,19 @@ main()
     assert output.startswith("deep\n")
     assert '"includedPermissions": [\n    "resourcemanager.folders.list"' in output
     assert "IAM policy" not in output
+
+
+def test_what_a_failed_credential_helper_printed_is_not_shown(google, tmp_path, monkeypatch):
+    helper = saved(tmp_path / "helper.py", "print('hunter22'); raise SystemExit(3)")
+    account = {
+        "type": "external_account",
+        "audience": "//iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/p/providers/x",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": "https://sts.googleapis.com/v1/token",
+        "credential_source": {"executable": {"command": f"{sys.executable} {helper}"}},
+    }
+    monkeypatch.setenv("GOOGLE_CREDENTIALS", json.dumps(account))
+    monkeypatch.setenv("GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES", "1")
+    with pytest.raises(SourceError, match="return code 3") as failure:
+        run(gcp_list, **ZONES)
+    assert "hunter22" not in str(failure.value)

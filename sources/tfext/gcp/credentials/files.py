@@ -45,7 +45,8 @@ def file_token(info: dict[str, Any], origin: str, endpoints: Endpoints) -> Token
         credentials.refresh(transport)
     except (exceptions.GoogleAuthError, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         if transport.last is None or isinstance(error, exceptions.InvalidResource):
-            cause = f"{type(error).__name__}: {excerpt(error, 300)}"
+            # The library goes on with all that a failed credential helper printed.
+            cause = f"{type(error).__name__}: {excerpt(str(error).partition(' Error: ')[0], 300)}"
         elif transport.last.status == 200:  # the library's message would quote the reply
             cause = "the server's reply holds no usable token."
         else:
