@@ -50,6 +50,12 @@ def digest(tree: Tree) -> str:
     return sha256(listing.encode())
 
 
+def fingerprint(tree: Tree) -> str:
+    """Stands for what the files say, whatever their line endings."""
+    texts = {path: File(file.data.replace(b"\r\n", b"\n")) for path, file in tree.items()}
+    return digest(texts)[:16]
+
+
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
     path = Path(os.path.realpath(path))  # through a link, not over it
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -35,6 +35,7 @@ def test_paths_start_at_the_file_however_it_was_saved(tmp_path, encoding, newlin
         (ARCHIVE * 2, "two archives"),
         ("format = 2\n" + ARCHIVE, "newer tfext"),
         (ARCHIVE + "terraform = 1.3", '"terraform" takes text in quotes'),
+        (ARCHIVE + '\nrequires-tfext = "1"', "Move it above"),
         ("requires-tfext = 1\n" + ARCHIVE, '"requires-tfext" takes text in quotes'),
         ("", '"archive" is required'),
     ],

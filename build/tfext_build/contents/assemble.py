@@ -16,7 +16,7 @@ from tfext_build.contents.layout import lay_out
 from tfext_build.contents.prune import Pruned
 from tfext_build.contents.trees import Trees
 from tfext_build.errors import BuildError
-from tfext_build.files import File, Tree, digest, under
+from tfext_build.files import File, Tree, digest, fingerprint, under
 from tfext_build.inputs.sources import Input
 from tfext_build.packages.lock import Lock
 from tfext_build.standalone.runtimes import embed
@@ -76,6 +76,7 @@ def source_entries(sources: list[tuple[Input, list[Description]]], archive: Path
             if source.is_file:
                 origin = source.root_from(archive)
                 entry["folder"] = {"origin": origin, "has_include": source.has_include, "whole": source.whole}
+                entry["fingerprint"] = fingerprint(source.files)
             if source.is_script:
                 certain = {
                     found.name.partition(".")[0] for found in source.outside_imports if found.is_certain

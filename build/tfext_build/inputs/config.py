@@ -66,11 +66,16 @@ def read_config(path: Path, to_build: bool = False) -> list[Settings]:
         raise BuildError(f"{path} has format {content['format']}, which needs a newer tfext. Upgrade it.")
     if isinstance(content.get("archive"), dict):
         raise BuildError(f"{path}: write [[archive]], with two pairs of brackets.")
+    tables = toml.read_table(_File, content, str(path)).archive
+    if any(isinstance(table, dict) and "requires-tfext" in table for table in tables):
+        raise BuildError(
+            f"{path}: requires-tfext holds for the whole file. Move it above the first [[archive]]."
+        )
     archives = [
         _settings(
             toml.read_table(toml.with_parts_keys(_Archive), table, f"{path}, archive {number}"), path.parent
         )
-        for number, table in enumerate(toml.read_table(_File, content, str(path)).archive, 1)
+        for number, table in enumerate(tables, 1)
     ]
     outputs = [settings.output.resolve() for settings in archives]
     if repeated := [settings.output for settings in archives if outputs.count(settings.output.resolve()) > 1]:

@@ -6,6 +6,7 @@ import unicodedata
 from tfext.authoring.description import Description
 from tfext.errors import quote
 from tfext.protocol.shapes import Field, Shape
+from tfext.runtime.entry import FINGERPRINT_FIELD
 from tfext.runtime.manifest import SourceEntry
 from tfext_build.errors import BuildError
 from tfext_build.files import Tree
@@ -196,6 +197,8 @@ def _data_block(
 ) -> str:
     query = {(f'"{f["name"]}"' if f["name"] in hcl.KEYWORDS else f["name"]): _as_text(f) for f in fields}
     query |= {name: hcl.string(text) for name, text in fixed_query(source).items()}
+    if "fingerprint" in source:
+        query[FINGERPRINT_FIELD] = hcl.string(source["fingerprint"])
     name, path = source["name"], f"${{path.module}}/../{hcl.escape(archive_name)}"
     lifecycle = "\n  lifecycle {\n" + "\n".join(conditions) + "  }\n" if conditions else ""
     runner = '"sh"' if standalone else 'var.python, "-I", "-S"'

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 TRIAL_VARIABLE, TRIAL_STATUS = "TFEXT_TRIAL_START", 3
 # Where the archive of a trial will be written, since the program's folder is found from there.
 TRIAL_PATH_VARIABLE = "TFEXT_TRIAL_PATH"
+# A module sends it, so that it never runs an archive that was built from other code than it has checked.
+FINGERPRINT_FIELD = "tfext_fingerprint"
 
 
 def run_archive(archive: str, manifest: "Manifest", entry: str, depth: str = "") -> None:
@@ -47,7 +49,7 @@ def run_archive(archive: str, manifest: "Manifest", entry: str, depth: str = "")
         elif source.get("script"):
             serve_script(location, arguments, prepare)
         else:
-            serve(location, source["name"], prepare)
+            serve(location, source["name"], prepare, source.get("fingerprint"))
 
     def run_script() -> None:
         if on_terminal and not arguments:
@@ -97,10 +99,17 @@ def _locate(source: "SourceEntry", archive: str, entry: str, depth: str) -> tupl
     return program.path, prepare
 
 
-def serve(location: str, name: str | None, prepare: Callable[[], None]) -> None:
+def serve(
+    location: str, name: str | None, prepare: Callable[[], None], fingerprint: str | None = None
+) -> None:
     """Answers the query on stdin with the source `name` of a file or module."""
     data = sys.stdin.buffer.read(limits.QUERY_BYTES + 1) if sys.stdin else b""
     query = wire.read_query(data)
+    if query.pop(FINGERPRINT_FIELD, fingerprint) != fingerprint:
+        raise SourceError(
+            "The archive and its module were built from different code, as after a merge.\n"
+            "Run `tfext build` with --modules or tfext.toml, and commit all that it writes."
+        )
     seconds = limits.parse_timeout(query.get("timeout_seconds"), 'Query field "timeout_seconds"')
     limits.set_deadline(seconds)
 

@@ -15,6 +15,7 @@ class Folder(TypedDict):
 
 class _UsersFile(TypedDict, total=False):
     folder: Folder
+    fingerprint: str  # of its files; its module sends the same
     script: bool  # prints its own JSON, and uses nothing of tfext
     imports: list[str]  # the packages that a script cannot start without
     shadows: list[str]  # the standard modules that a script's siblings replace

@@ -124,6 +124,11 @@ def test_a_real_build_checks_siblings_and_data_and_is_the_same_in_any_folder(rea
     write(folder / "src/helper.py", "WORD = 'bye'\n")
     write(folder / "src/data/a.json", "[]")
     assert 'Among them: "../src/data/a.json", "../src/helper.py".' in terraform.plan_error()
+    build("modules/a.pyz", "src/greeting.py", *HERE_ONLY, cwd=folder)  # leaves the module as it was
+    write(folder / "src/helper.py", "WORD = 'hello'\n")
+    write(folder / "src/data/a.json", "{}")
+    assert "built from different code" in terraform.plan_error()
+    write(folder / "src/helper.py", "WORD = 'bye'\n")
     build("modules/a.pyz", *arguments, cwd=folder)
     shutil.rmtree(folder / "src")
     assert terraform.apply() == {"word": "bye"}
