@@ -2,9 +2,10 @@
 
 from typing import Any
 
-import jmespath
 from jmespath import exceptions
 from jmespath.functions import Functions
+from jmespath.parser import Parser
+from jmespath.visitor import Options, TreeInterpreter
 
 from tfext.errors import SourceError, suggest
 
@@ -14,19 +15,27 @@ _SYNTAX = (
 )
 
 
+class _Parser(Parser):
+    # JMESPath reads !a.b as (!a).b, which is always null. Here ! takes the whole path.
+    BINDING_POWER = Parser.BINDING_POWER | {"not": Parser.BINDING_POWER["eq"]}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._CACHE: dict[str, Any] = {}  # a family may adapt the tree, so none is shared
+
+
 class Expression:
     """`subject` begins its messages, as in 'Query field "items"'. `functions` may add to JMESPath's own."""
 
     def __init__(self, subject: str, text: str, functions: type[Functions] = Functions) -> None:
         self.subject, self.text = subject, text
         try:
-            self._compiled = jmespath.compile(text)
+            self.tree: Any = _Parser().parse(text).parsed
         except (exceptions.JMESPathError, RecursionError) as error:
             position = getattr(error, "lex_position", None) or getattr(error, "lexer_position", 0)
             raise SourceError(
                 f"{subject} is not valid JMESPath at character {position + 1}.\n{_SYNTAX}"
             ) from None
-        self.tree: Any = self._compiled.parsed
         for node in nodes_of(self.tree):
             if node["type"] == "function_expression" and node["value"] not in functions.FUNCTION_TABLE:
                 raise SourceError(
@@ -35,9 +44,7 @@ class Expression:
 
     def search(self, value: Any, functions: Functions | None = None) -> Any:
         try:
-            return self._compiled.search(
-                value, jmespath.Options(custom_functions=functions) if functions else None
-            )
+            return self._interpreter(functions).visit(self.tree, value)
         except exceptions.JMESPathTypeError as error:  # its own text holds the value
             raise SourceError(
                 f"{self.subject} gives {error.function_name}() a {error.actual_type}, and it takes "
@@ -50,6 +57,9 @@ class Expression:
         except (exceptions.JMESPathError, ValueError) as error:
             raise SourceError(f"{self.subject} cannot be evaluated: {error}") from None
 
+    def _interpreter(self, functions: Functions | None) -> TreeInterpreter:
+        return TreeInterpreter(Options(custom_functions=functions))
+
 
 def nodes_of(tree: Any) -> list[Any]:
     """Every node of a parsed expression, from the top."""
@@ -57,3 +67,11 @@ def nodes_of(tree: Any) -> list[Any]:
     for node in nodes:
         nodes += [child for child in node["children"] if isinstance(child, dict)]
     return nodes
+
+
+def wrong_brackets(subject: str, kind: str, of_values: bool) -> SourceError:
+    """For [ ] on what the API's model says is no list, or .* on what is no object."""
+    return SourceError(
+        f"{subject} uses {'.*' if of_values else '[ ]'} on a value of type {kind}, which gives nothing.\n"
+        "Write LIST[] for a list, OBJECT.* for the values of an object, and OBJECT.KEY == 'text' to test one."
+    )

@@ -7,9 +7,9 @@ from jmespath.functions import Functions
 
 from tfext.authoring.markers import NotEmpty
 from tfext.authoring.struct import Struct
-from tfext.errors import SourceError, quote
+from tfext.errors import SourceError
 from tfext.listing.expressions import Expression
-from tfext.listing.where import Where
+from tfext.listing.filters import Filtering, Where
 
 
 class Picking(Struct):
@@ -30,7 +30,7 @@ class Picking(Struct):
 
         def checked_at_the_end() -> Iterator[tuple[Any, Any]]:
             yield from picker.pairs(items)
-            picker.check_where()
+            picker.check_filters()
 
         return checked_at_the_end()
 
@@ -42,9 +42,9 @@ class Picker:
         self, query: Picking, default_items: str = "@", functions: type[Functions] = Functions
     ) -> None:
         def compiled(field: str, text: str) -> Expression:
-            return Expression(f"Query field {quote(field)}", text, functions)
+            return Expression(f'Query field "{field}"', text, functions)
 
-        self.items = compiled("items", query.items or default_items)
+        self.items = Filtering('Query field "items"', query.items or default_items, functions)
         self.where = Where(query.where, functions) if query.where else None
         self.key = compiled("key_field", query.key_field or "@")
         self.value = compiled("value_field", query.value_field) if query.value_field else self.key
@@ -74,8 +74,9 @@ class Picker:
                 )
             yield key, value
 
-    def check_where(self) -> None:
-        """Call it after the last `pairs` of a run. Fails if `where` dropped items for a field that none has."""
+    def check_filters(self) -> None:
+        """Call it after the last `pairs` of a run. Fails if a test could not have held for any item."""
+        self.items.check()
         if self.where:
             self.where.check()
 

@@ -7,10 +7,12 @@ from typing import Any
 
 from jmespath.visitor import TreeInterpreter
 
+from tfext.errors import SourceError
 from tfext.listing.expressions import Expression, nodes_of
 
 _PROJECTIONS = ("projection", "filter_projection", "flatten")
-_OF_ALL = ("sort", "sort_by", "reverse", "max", "max_by", "min", "min_by", "length", "sum", "avg", "join")
+_ORDERING = {"sort", "sort_by", "reverse"}
+_CUTTING = {"slice", "max", "max_by", "min", "min_by", "length", "sum", "avg", "join"}
 _CHAINS = ("subexpression", "pipe", "index_expression")
 
 
@@ -41,14 +43,23 @@ class Rows:
         return rows if isinstance(rows, list) else items
 
 
-def needs_whole_list(node: Any) -> bool:
-    """Whether an expression sorts, slices or counts its list, which is right only if the list has one page."""
-    if node["type"] in ("slice", "index") or (
-        node["type"] == "function_expression" and node["value"] in _OF_ALL
-    ):
-        return True
+def refuse_page_by_page(items: Expression, action: str, keeps_order: bool = False) -> None:
+    """For a list that turns out to have several pages. `keeps_order` if the items do not become keys."""
+    steps = _steps_on_list(items.tree)
+    is_ordered, is_indexed = bool(steps & _ORDERING), "index" in steps
+    if steps & _CUTTING or (is_ordered and is_indexed) or (keeps_order and (is_ordered or is_indexed)):
+        raise SourceError(
+            f"{action} gave several pages, and items would sort, slice or count each alone.\n"
+            "Give items the plain list, and do the rest with where, value_field or Terraform's functions."
+        )
+
+
+def _steps_on_list(node: Any) -> set[str]:
+    """The kinds of node and the functions that work on the whole list, and not on each of its elements."""
     children = node["children"][:1] if node["type"] in _PROJECTIONS else node["children"]
-    return any(needs_whole_list(child) for child in children)
+    own = node["value"] if node["type"] == "function_expression" else node["type"]
+    below = [child for child in children if isinstance(child, dict) and child["type"] != "expref"]
+    return {own}.union(*map(_steps_on_list, below))
 
 
 def _before_projection(node: Any) -> Any:

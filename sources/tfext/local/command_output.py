@@ -58,7 +58,7 @@ def command_pairs(query: CommandOptions) -> Iterator[tuple[Any, Any]]:
     if not query.key_field and (record := next((item for item in items if isinstance(item, dict)), None)):
         raise SourceError(f'{name} printed objects. Set "key_field" to one of: {join_names(record, 16)}.')
     yield from picker.pairs(items)
-    picker.check_where()
+    picker.check_filters()
 
 
 def _output_of(query: CommandOptions) -> tuple[str, str]:

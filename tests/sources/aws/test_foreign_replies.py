@@ -181,3 +181,14 @@ def test_an_empty_object_needs_awss_header_where_the_model_requires_the_list():
     assert check("firehose:ListDeliveryStreams", "{}", {"x-amzn-requestid": "1"}) is None
     with pytest.raises(ResponseParserError):
         check("firehose:ListDeliveryStreams", "{}")
+
+
+def test_only_a_policy_is_taken_for_a_buckets_policy():
+    def check(body):
+        reply = {"status_code": 200, "headers": {}, "body": body}
+        return check_reply(CORE.get_service_model("s3").operation_model("GetBucketPolicy"), reply)
+
+    assert check(b'{\n"Version": "2012-10-17", "Statement": []}') is None
+    for body in (b"<html>Blocked</html>", b'{"message": "Request blocked by policy"}', b""):
+        with pytest.raises(ResponseParserError, match="no policy"):
+            check(body)

@@ -325,3 +325,10 @@ def test_an_inner_list_that_needs_a_switch_is_asked_for(aws):
     aws.inject("DescribeClusters", clusters)
     query = {"service": "memorydb", "operation": "DescribeClusters", "key_field": "Name"}
     assert list(run(aws_list, **query, items="Clusters[].Shards[]")) == ["0001"]
+
+
+def test_a_web_page_with_an_error_status_is_not_blamed_on_iam(aws):
+    aws.inject("GET /", lambda call: Reply(403, b"<html><body>Blocked</body></html>"))
+    with pytest.raises(SourceError, match="status 403 and no error code of AWS") as failure:
+        run(aws_list, service="s3", operation="ListBuckets", key_field="Name")
+    assert "IAM" not in str(failure.value)

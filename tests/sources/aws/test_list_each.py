@@ -260,8 +260,8 @@ def test_mistakes_are_refused_before_anything_is_sent(aws, query, message):
 
 def test_where_may_name_a_field_of_the_model_that_no_item_has(aws):
     add_roles(aws, app=["a"], idle=[])
-    assert run(aws_list, **ROLES, where="PermissionsBoundary") == {}
-    assert list(run(aws_list, **ROLES, where="policies && PermissionsBoundary == null")) == ["app"]
+    assert run(aws_list, **ROLES, where="Description") == {}
+    assert list(run(aws_list, **ROLES, where="policies && Description == null")) == ["app"]
 
 
 def test_where_is_checked_against_the_items_where_the_model_ends(aws):

@@ -8,9 +8,9 @@ import pytest
 from botocore.model import ServiceModel
 from botocore.validate import ParamValidator
 
-from tfext.aws.list_operation import reader
+from tfext.aws.list_operation import reader, unfilled
 from tfext.aws.list_operation.kept_defaults import KEPT_DEFAULTS, kept_default_notes
-from tfext.aws.list_operation.output_types import kind_of, type_of
+from tfext.aws.list_operation.output_types import kind_of
 from tfext.aws.paging import caps, pages
 from tfext.aws.paging.page_tokens import output_fields, tokens_of
 from tfext.aws.paging.widening import IDENTIFIERS, WIDENINGS, Ask, shape_at, widened_requests
@@ -70,7 +70,6 @@ def test_the_other_tables_name_parameters_that_exist():
         *pages.NOT_WITH_TOKEN.items(),
         *((name, row[:2]) for name, row in pages.NUMBERED.items()),
         *((name, [other]) for name, other in caps.LIMITED_ONLY_WITH.items()),
-        *((name, row[1:]) for name, row in reader.FILLED_ONLY_WITH.items()),
     ]
     for name, parameters in named:
         assert set(parameters) <= operation(name).input_shape.members.keys(), name
@@ -85,8 +84,14 @@ def test_the_other_tables_name_fields_that_exist():
     for name, (items, total) in caps.TOTALS.items():
         assert kind(name, items) == "list"
         assert kind(name, total) in ("integer", "long")
-    for name, (items, _) in reader.FILLED_ONLY_WITH.items():
-        assert type_of(kind_of(Expression("", items), operation(name).output_shape)) == "list"
+    for name, switches in unfilled.FILLED_ONLY_WITH.items():
+        for path, parameter, value in switches:
+            assert kind_of(Expression("", path), operation(name).output_shape)
+            given = operation(name).input_shape.members[parameter]
+            assert given.type_name == "boolean" if value is True else value in given.member.enum
+    for name, (_, fields, other) in unfilled.NEVER_FILLED.items():
+        assert len(unfilled.never_filled(operation(name))) == len(fields.split())
+        assert other in operation(name).service_model.operation_names
     for name, (items, flag) in reader.FLAGGED_LISTS.items():
         assert (kind(name, f"{flag.partition('.')[0]}.{items}"), kind(name, flag)) == ("list", "boolean")
     for name, field in IDENTIFIERS.items():

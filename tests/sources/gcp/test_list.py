@@ -47,12 +47,42 @@ def test_locations_fill_the_parent_in_the_newest_stable_version(google):
     [
         ("secretmanager.projects.locations.secrets.list", "us-east1", "secretmanager.us-east1.rep"),
         ("aiplatform.projects.locations.models.list", "us-east1", "us-east1-aiplatform"),
+        ("dialogflow.projects.locations.agents.list", "us-east1", "us-east1-dialogflow"),
+        ("dialogflow.projects.locations.agents.list", "global", "dialogflow"),
         ("compute.subnetworks.list", "us-east1", "compute"),
     ],
 )
 def test_only_some_apis_are_asked_at_the_locations_own_address(google, method, location, host):
     request = Parameters(Method(method, *find_method(method, None)), {}).request("shop", location)
     assert request.url.startswith(f"https://{host}.googleapis.com/")
+
+
+def test_a_location_in_a_parameter_has_its_own_address_too(google):
+    def url(location):
+        name = "secretmanager.projects.locations.secrets.list"
+        given = {"parent": f"projects/shop/locations/{location}"}
+        return Parameters(Method(name, *find_method(name, None)), given).request(None, None).url
+
+    assert url("us-east1").startswith("https://secretmanager.us-east1.rep.googleapis.com/")
+    for location in ("-", "example.com@x"):
+        with pytest.raises(SourceError, match="an address of its own"):
+            url(location)
+
+
+@pytest.mark.parametrize(
+    "items", ["items[].instances[]", "items[*].instances[]", "items.*.instances[] | @.*"]
+)
+def test_brackets_that_cannot_match_are_refused_before_any_call(google, items):
+    with pytest.raises(SourceError, match="gives nothing"):
+        run(gcp_list, **INSTANCES, items=items)
+    assert google.requests == []
+
+
+def test_items_cannot_cut_each_page_alone(google):
+    google.serve(TOPICS["method"], "v1", lambda given: [{"topics": [{"name": name}]} for name in "ab"])
+    assert list(run(gcp_list, **TOPICS, items="sort_by(topics, &name)")) == ["a", "b"]
+    with pytest.raises(SourceError, match="several pages"):
+        run(gcp_list, **TOPICS, items="sort_by(topics, &name)[-1:]")
 
 
 def test_parameters_take_placeholders_types_and_any_text(google):
@@ -182,16 +212,23 @@ def test_no_expression_reaches_a_secret_unasked(google, picking):
         ("deletionProtection == 'true'", "like `true`"),
         ("deletionProtection == `false`", "!FIELD"),
         ("labels.taem == 'web'", 'Did you mean "team"'),
+        ("!scheduling.preemptible", ["big", "small"]),
+        ("contains([`500`], id)", ["big"]),
+        ("contains(['RUNNING', 'TERMINATD'], status)", 'Did you mean "TERMINATED"'),
+        ("contains(disks, 'boot')", "type object"),
+        ("tags[?@ == 'web']", r"uses \[ \] on a value of type object"),
     ],
 )
-def test_where_compares_rightly_or_is_refused(google, where, outcome):
+@pytest.mark.parametrize("field", ["where", "items"])
+def test_a_filter_compares_rightly_or_is_refused(google, field, where, outcome):
+    query = INSTANCES | {field: where if field == "where" else f"items.*.instances[] | [?{where}]"}
     found = [{"name": "big", "id": "500", "labels": {"team": "web"}}, {"name": "small", "id": "20"}]
     google.serve(INSTANCES["method"], "v1", lambda given: [{"items": {"zones/a": {"instances": found}}}])
     if isinstance(outcome, list):
-        assert list(run(gcp_list, **INSTANCES, where=where)) == outcome
+        assert list(run(gcp_list, **query)) == outcome
     else:
         with pytest.raises(SourceError, match=outcome):
-            run(gcp_list, **INSTANCES, where=where)
+            run(gcp_list, **query)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +242,7 @@ def test_where_compares_rightly_or_is_refused(google, where, outcome):
         ),
         ("storage.buckets.list", {"kind": "Status"}, {}, 'its kind is "Status"'),
         ("storage.buckets.list", {}, {"parameters": {"prefix": "{projet}-"}}, "no placeholder"),
-        ("secretmanager.projects.locations.secrets.list", {}, {"locations": ["-"]}, "could miss some"),
+        ("secretmanager.projects.locations.secrets.list", {}, {"locations": ["-"]}, "an address of its own"),
         *(
             (
                 "cloudasset.assets.list",
@@ -213,7 +250,12 @@ def test_where_compares_rightly_or_is_refused(google, where, outcome):
                 {"value_field": "resource.data"},
                 "allow_sensitive",
             )
-            for data in ({"metadata": {"items": ["x"]}}, {"environmentVariables": {"A": "x"}})
+            for data in (
+                {"metadata": {"items": ["x"]}},
+                {"environmentVariables": {"A": "x"}},
+                {"metadata": {"startup-script": "x"}},
+                {"headers": {"Authorization": "x"}},
+            )
         ),
     ],
 )

@@ -46,6 +46,12 @@ def names(where):
         ("labels.team && starts_with(labels.team, 'w')", "b"),
         ("not_null(labels.env, '') == 'prod'", ""),
         ("contains(zones || `[]`, 'x')", ""),
+        ("!labels.team", "ac"),
+        ("!disks[?size > `5`]", "ac"),
+        ("!disks[].size && cpus == `8`", "c"),
+        ("contains(['up', 'gone'], state)", "ac"),
+        ("contains(disks[].size, `9`)", "b"),
+        ("to_string(state) == 'UP'", ""),
     ],
 )
 def test_where_keeps_the_items_that_pass(where, kept, capfd):
@@ -60,6 +66,17 @@ def test_where_keeps_the_items_that_pass(where, kept, capfd):
         ("state == 'up' || cpu > `2`", 'Did you mean "cpus"'),
         ("state == 'gone' && cpu > `2`", 'Did you mean "cpus"'),
         ("!(stat != 'up')", '"stat"'),
+        ("state == 'UP'", "the items hold 'up'"),
+        ("state != 'Up'", "the items hold 'up'"),
+        ("contains(['down', 'UP'], state)", "the items hold 'up'"),
+        ("contains(['4', '8'], cpus)", "the items hold `4`"),
+        ("contains(disks, 'ssd')", r"type object .*\n.*LIST\[\?FIELD"),
+        ("!contains(disks, 'ssd')", "type object"),
+        ("disks == 'ssd'", "type array"),
+        ("cpus == `0` || labels == 'web'", "type object"),
+        ("!state == 'up'", "outcome of !"),
+        ("[?state == 'up']", r"uses \[ \] on a value of type object"),
+        ("labels[?team == 'web']", r"uses \[ \] on a value of type object"),
         ("labels.taem == 'web'", 'Did you mean "team"'),
         ("team == 'web'", '"team", which no item has'),
         ("disks[?sise > `5`]", 'Did you mean "size"'),
@@ -95,7 +112,7 @@ def test_where_comes_before_the_key():
 def test_a_field_may_first_appear_on_a_later_page():
     picker = Picker(Picking(where="spot", key_field="name"))
     assert [pair for machine in MACHINES for pair in picker.pairs([machine])] == [("c", "c")]
-    picker.check_where()
+    picker.check_filters()
 
 
 def test_an_empty_list_proves_no_misspelling():
@@ -106,3 +123,31 @@ def test_an_empty_list_proves_no_misspelling():
 def test_a_where_that_is_no_test_is_refused(where, message):
     with pytest.raises(SourceError, match=message):
         names(where)
+
+
+def filtered(items):
+    picker = Picker(Picking(items=items, key_field="name"))
+    found = "".join(key for key, _ in picker.pairs(picker.items_in({"all": MACHINES})))
+    picker.check_filters()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("items", "kept"), [("all[?state == 'up']", "ac"), ("all[?!labels.team] | [?cpus > `0`]", "c")]
+)
+def test_a_filter_in_items_keeps_those_that_pass(items, kept):
+    assert filtered(items) == kept
+
+
+@pytest.mark.parametrize(
+    ("items", "message"),
+    [
+        ("all[?stat == 'up']", 'Did you mean "state"'),
+        ("all[?cpus == '4']", "the items hold `4`"),
+        ("all[] | [?state == 'Up' || state == 'down']", "the items hold 'up'"),
+        ("all[].{name: name, large: disks[?sise > `5`]}", 'Did you mean "size"'),
+    ],
+)
+def test_a_filter_in_items_is_checked_like_where(items, message):
+    with pytest.raises(SourceError, match=f'"items" .*{message}'):
+        filtered(items)

@@ -94,13 +94,18 @@ def _explain(error: Exception, operation: Any, place: str) -> str:
 
 def _explain_reply(error: exceptions.ClientError, operation: Any, failed: str) -> str:
     details = error.response.get("Error", {})
-    code = str(details.get("Code", "no error code"))
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    if not (code := str(details.get("Code") or "")):
+        return (
+            f"{failed}: the reply has status {status} and no error code of AWS. {excerpt(details.get('Message') or '', 400)}\n"
+            "Run again, and check any proxy or AWS_ENDPOINT_URL."
+        )
     said = f"{failed}: {code}: {excerpt(details.get('Message', ''), 400)}"
     if _EXPIRED.search(code):
         return f"{_RENEW}\n{said}"
     if _REJECTED.search(code):
         return f"{said}\nAWS does not accept these credentials. Check them, and that the region is enabled."
-    if _DENIED.search(code) or error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") == 403:
+    if _DENIED.search(code) or status == 403:
         action = iam_action(operation) if operation else error.operation_name
         trust = ", and check the role's trust policy" if "AssumeRole" in action else ""
         return f"{said}\nAllow the IAM action {action}{trust}."

@@ -33,7 +33,11 @@ def check_reply(operation_model: Any, response_dict: dict[str, Any], **_: Any) -
     """A handler of botocore's before-parse event."""
     operation, body = operation_model, response_dict["body"]
     shape = _body_shape(operation)
-    if response_dict["status_code"] >= 300 or shape is None or not isinstance(body, bytes):
+    if response_dict["status_code"] >= 300 or not isinstance(body, bytes):
+        return
+    if shape is None:
+        if _gives_bare_policy(operation) and not re.match(rb'(?s)\s*\{.*"Statement"', body):
+            raise ResponseParserError("the reply was no policy, perhaps from a proxy")
         return
     protocol = operation.service_model.resolved_protocol
     if not body.strip():
@@ -57,6 +61,12 @@ def _body_shape(operation: Any) -> Any:
         shape = shape.members[shape.serialization["payload"]]
     has_fields = shape is not None and shape.type_name == "structure" and _members(shape)
     return shape if has_fields else None
+
+
+def _gives_bare_policy(operation: Any) -> bool:
+    shape = operation.output_shape
+    payload = shape and shape.serialization.get("payload")
+    return bool(payload == "Policy" and shape.members[payload].type_name == "string")
 
 
 def _members(shape: Any) -> dict[str, Any]:

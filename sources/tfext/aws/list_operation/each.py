@@ -20,7 +20,6 @@ from tfext.aws.scope import Scope, narrowed
 from tfext.errors import SourceError, quote
 from tfext.listing.expressions import Expression
 from tfext.listing.parallel import in_parallel
-from tfext.listing.rows import needs_whole_list
 from tfext.protocol.wire import as_text
 from tfext.redaction import keep_secret
 
@@ -113,11 +112,6 @@ class Call:
                 if error.response["ResponseMetadata"]["HTTPStatusCode"] not in _STATUSES_OF_ABSENCE:
                     raise
                 return _ABSENT
-            if pages > 1 and needs_whole_list(self.reader.items.tree):
-                raise SourceError(
-                    f"{self.reader.operation.name} gave several pages, and items would sort, slice or count each "
-                    "alone.\nGive items the plain list, and do the rest in value_field or where."
-                )
             if pages > 1 and not self.reader.is_listing:
                 raise SourceError(
                     f'{self.reader.operation.name} gave several replies. Set items = "[@]" there to get them all.'

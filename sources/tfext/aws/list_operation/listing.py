@@ -24,8 +24,9 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
     reader = Reader(session.core, operation, query, query.items)
     request, regional = reader.request(query.parameters), not is_global(session.core, operation)
     calls = [Call(session, query, name, reader.item_kind) for name in query.each]
-    selection = Selection(query, reader.item_kind, {call.name: call.kind for call in calls})
     requests = {reader: request} | {call.reader: call.outline for call in calls}
+    never_filled = {shape: advice for each in requests for shape, advice in each.never_filled.items()}
+    selection = Selection(query, reader.item_kind, {call.name: call.kind for call in calls}, never_filled)
 
     def read(scope: Scope) -> Iterator[Listed]:
         place = Place(scope.account_id, scope.region if regional else "global")  # or keys follow AWS_REGION
@@ -49,8 +50,9 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
             if advice := each.advice_on(error):
                 raise SourceError(f"{error}\n{advice}") from error
         raise
-    selection.picker.check_where()
+    selection.picker.check_filters()
     for each, parameters in requests.items():
+        each.items.check(only_if_certain=True)  # the model has checked what else can be told
         for line in each.notes(parameters):
             note(line)
 

@@ -9,18 +9,7 @@ from jmespath import functions
 
 from tfext.aws.list_operation import secrets
 from tfext.errors import SourceError, quote, suggest
-from tfext.listing.expressions import Expression
-from tfext.listing.where import CONSTANTS
-
-# For each type of the model, the constants that it can equal, and one as JMESPath.
-_CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
-    "string": CONSTANTS["string"],
-    "timestamp": ((str,), "'2030-01-31T12:00:00Z'"),
-    "boolean": CONSTANTS["boolean"],
-    "list": CONSTANTS["array"],
-    **dict.fromkeys(("structure", "map"), CONSTANTS["object"]),
-    **dict.fromkeys(("integer", "long", "float", "double"), CONSTANTS["number"]),
-}
+from tfext.listing.expressions import Expression, wrong_brackets
 
 
 @dataclass(frozen=True)
@@ -56,10 +45,10 @@ class Place(functions.Functions):
 
     @functions.signature({"types": ["string", "null"]})
     def _func_epoch(self, time: str | None) -> float | None:
-        return None if time is None else _seconds_since_1970(time)
+        return None if time is None else seconds_since_1970(time)
 
 
-def _seconds_since_1970(text: str) -> float:
+def seconds_since_1970(text: str) -> float:
     time: datetime = isoparse(text)
     return time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()
 
@@ -97,7 +86,7 @@ class Walker:
 
     def __init__(self, subject: str, parent: Kind = None) -> None:
         self._subject, self._parent = subject, parent
-        self.known_fields: list[Any] = []  # the nodes that the model vouches for
+        self.known_fields: list[tuple[Any, Kind]] = []  # the nodes that the model vouches for
         self.secrets_read: set[str] = set()
 
     def walk(self, node: Any, given: Kind) -> Kind:
@@ -106,20 +95,20 @@ class Walker:
             found = self._field(node["value"], given)
             is_open = isinstance(given, PartlyKnown) and node["value"] not in given
             if type_of(given) not in (None, "map") and not is_open:
-                self.known_fields.append(node)
+                self.known_fields.append((node, found))
             if isinstance(found, Secret):
                 self.secrets_read.add(found.name)
             return found
         if kind in ("current", "identity", "slice"):
             return given
         if kind == "index":
-            return element_of(given)
+            return self._projected(given)
         if kind in ("subexpression", "index_expression", "pipe"):
             for child in children:
                 given = self.walk(child, given)
             return given
         if kind == "flatten":
-            element = element_of(self.walk(children[0], given))
+            element = self._projected(self.walk(children[0], given))
             return [element_of(element) if type_of(element) == "list" else element]
         if kind in ("projection", "filter_projection", "value_projection"):
             element = self._projected(self.walk(children[0], given), kind == "value_projection")
@@ -163,7 +152,9 @@ class Walker:
             )
         return _member(given, name)
 
-    def _projected(self, whole: Kind, of_values: bool) -> Kind:
+    def _projected(self, whole: Kind, of_values: bool = False) -> Kind:
+        if (kind := type_of(whole)) and kind not in (("map", "structure") if of_values else ("list",)):
+            raise wrong_brackets(self._subject, kind, of_values)
         if of_values:
             return whole.value if type_of(whole) == "map" and not isinstance(whole, Secret) else None
         return element_of(whole)
@@ -173,55 +164,6 @@ class Walker:
         for argument in arguments:
             if argument["type"] == "expref" and plain:
                 self.walk(argument["children"][0], element_of(plain[0]))
-
-
-class WhereWalker(Walker):
-    """Also refuses a comparison with a constant that the field can never equal, and makes times compare as times."""
-
-    def walk(self, node: Any, given: Kind) -> Kind:
-        if node["type"] == "field" and node["value"] == "null":  # people write == null, and it works
-            return None
-        if node["type"] != "comparator":
-            return super().walk(node, given)
-        sides, has_time = node["children"], False
-        for side, other in zip(sides, reversed(sides), strict=True):
-            try:
-                kind = self.walk(side, given)
-            except SourceError as error:
-                if side is sides[1] and side["type"] == "field":
-                    raise SourceError(
-                        f"{error}\nWrite text as 'text', and other values as `true` or `5`."
-                    ) from None
-                raise
-            if other["type"] == "literal" and other["value"] is not None:
-                self._check_constant(other["value"], kind)
-            has_time |= type_of(kind) == "timestamp"
-        if has_time:  # as text, an offset or a fraction of a second would sort wrongly
-            sides[:] = [
-                {"type": "function_expression", "value": "epoch", "children": [side]} for side in sides
-            ]
-        return None
-
-    def _check_constant(self, constant: Any, kind: Kind) -> None:
-        types, example = _CONSTANTS.get(type_of(kind) or "", ((), ""))
-        if types and type(constant) not in types:
-            raise SourceError(
-                f"{self._subject} compares a {type_of(kind)} with another kind of value. Write it like {example}."
-            )
-        if type_of(kind) == "timestamp":
-            try:
-                _seconds_since_1970(constant)
-            except (ValueError, OverflowError):
-                raise SourceError(
-                    f"{self._subject} compares a timestamp with text that is no time. Write it like {example}."
-                ) from None
-        # Replies do not always keep to the model's case, as with EC2's Platform.
-        choices = getattr(kind, "enum", None)
-        if choices and constant.lower() not in map(str.lower, choices):
-            raise SourceError(
-                f"{self._subject} compares with a value that AWS does not know. {suggest(constant, choices)}\n"
-                "If the value is new, build the archive again with --upgrade, or compare to_string(FIELD)."
-            )
 
 
 def _member(structure: Kind, name: str) -> Kind:

@@ -10,18 +10,21 @@ from botocore import xform_name
 from botocore.exceptions import ClientError
 
 from tfext.aws.list_operation import secrets
+from tfext.aws.list_operation.filters import FilterWalker
 from tfext.aws.list_operation.kept_defaults import kept_default_notes
 from tfext.aws.list_operation.operations import check_allowed
 from tfext.aws.list_operation.options import ListOptions
-from tfext.aws.list_operation.output_types import Place, element_of, kind_of, type_of
+from tfext.aws.list_operation.output_types import Place, element_of, type_of
 from tfext.aws.list_operation.parameters import checked_parameters
 from tfext.aws.list_operation.secrets import Masked
+from tfext.aws.list_operation.unfilled import never_filled, switched_on
 from tfext.aws.paging.page_tokens import tokens_of
 from tfext.aws.paging.widening import widened_pages, widenings_for
 from tfext.aws.scope import Scope
 from tfext.errors import SourceError, join_names
-from tfext.listing.expressions import Expression
+from tfext.listing.filters import Filtering
 from tfext.listing.picking import not_a_list
+from tfext.listing.rows import refuse_page_by_page
 
 _REFUSAL = re.compile(
     r"Denied|Unauthorized|Forbidden|Validation|Invalid(Param|Input|Request)|BadRequest|UnknownParam"
@@ -30,21 +33,6 @@ _REFUSAL = re.compile(
 _LEFT_OUT = re.compile(
     r"(?i)(unprocessed|failed|missing|invalid|skipped|unsuccessful)\w*|\w*(failures|errors|error(details|entries)|notfound\w*)"
 )
-# A list, and the switch without which AWS leaves it empty.
-FILLED_ONLY_WITH = {
-    "clouddirectory:ListObjectParents": ("ParentLinks", "IncludeAllLinksToEachParent"),
-    "codeguruprofiler:ListProfilingGroups": ("profilingGroups", "includeDescription"),
-    "elasticache:DescribeCacheClusters": ("CacheClusters[].CacheNodes", "ShowCacheNodeInfo"),
-    "elasticache:DescribeGlobalReplicationGroups": ("GlobalReplicationGroups[].Members", "ShowMemberInfo"),
-    "elasticache:DescribeSnapshots": ("Snapshots[].NodeSnapshots", "ShowNodeGroupConfig"),
-    "elasticache:DescribeUpdateActions": (
-        "UpdateActions[].NodeGroupUpdateStatus",
-        "ShowNodeLevelUpdateStatus",
-    ),
-    "memorydb:DescribeClusters": ("Clusters[].Shards", "ShowShardDetails"),
-    "memorydb:DescribeMultiRegionClusters": ("MultiRegionClusters[].Clusters", "ShowClusterDetails"),
-    "memorydb:DescribeSnapshots": ("Snapshots[].ClusterConfiguration.Shards", "ShowDetail"),
-}
 # A list within a description, and the flag that says that it is cut short. The rest is still right.
 FLAGGED_LISTS = {
     "fms:GetComplianceDetail": ("Violators", "PolicyComplianceDetail.EvaluationLimitExceeded"),
@@ -63,12 +51,14 @@ class Reader:
             raise SourceError(f"{operation.name} returns nothing. Choose another operation.")
         self.operation, self._allow_sensitive = operation, query.allow_sensitive
         self._name = f"{operation.service_model.service_name}:{operation.name}"
+        self._may_describe, self._list_paths = may_describe, _lists_of(operation)
         tokens = tokens_of(core, operation)
         self._paging = () if tokens.by_last_item else tokens.following
         self.is_listing = bool(items) or not may_describe or _is_listing(operation, bool(tokens.following))
         self._items_text = items or (_only_list(operation) if self.is_listing else "[@]")
-        self.items = Expression('Query field "items"', self._items_text, Place)
-        listed = kind_of(self.items, operation.output_shape)
+        self.items = Filtering('Query field "items"', self._items_text, Place)
+        self.never_filled = never_filled(operation)
+        listed = FilterWalker(self.items).check(operation.output_shape, self.never_filled)
         if type_of(listed) not in (None, "list"):
             raise not_a_list()
         self.item_kind = element_of(listed) if self.is_listing else operation.output_shape
@@ -88,19 +78,24 @@ class Reader:
 
     def request(self, given: dict[str, Any]) -> dict[str, Any]:
         """The checked parameters, with those that the query's expressions need."""
-        parameters = checked_parameters(self.operation, given, self._paging)
-        return parameters | self._switches(parameters)
+        return switched_on(
+            self.operation, checked_parameters(self.operation, given, self._paging), self._all_text
+        )
 
     def pages(self, scope: Scope, request: dict[str, Any], place: Place) -> Iterator[list[Masked]]:
         """The items of each page."""
         widened = [rule.parameter for rule in widenings_for(self.operation, request)]
         self._widened = widened or self._widened
         service, method = self.operation.service_model.service_name, xform_name(self.operation.name)
+        filled_pages = 0
         try:
             for page in widened_pages(self.operation, request, partial(scope.pages, service, method)):
                 if widened and self.is_listing:
                     self._unread.update(self._unread_lists(page))
                 self._check_whole(page, place)
+                filled_pages += any(jmespath.search(path, page) for path in self._list_paths)
+                if filled_pages > 1:
+                    refuse_page_by_page(self.items, self.operation.name, keeps_order=self._may_describe)
                 yield self._items_in(page, place)
         except ClientError as error:
             if widened and _REFUSAL.search(error.response.get("Error", {}).get("Code", "")):
@@ -125,23 +120,6 @@ class Reader:
                 f"out. Join lists with [FIRST, SECOND][], or set the parameter {self._widened[0]} to choose."
             )
         return lines
-
-    def _switches(self, parameters: dict[str, Any]) -> dict[str, bool]:
-        """The parameters to add so that AWS fills a list that the query reads."""
-        path, switch = FILLED_ONLY_WITH.get(self._name, ("", ""))
-        field = path.rpartition(".")[2]
-        if (
-            not field
-            or not re.search(rf"\b{field}\b", self._all_text)
-            or switch not in self.operation.input_shape.members
-        ):
-            return {}
-        if parameters.get(switch) is False:
-            raise SourceError(
-                f"{self.operation.name} leaves {field} empty when {switch} is false.\n"
-                'Leave that parameter out, or set "items" to another field.'
-            )
-        return {switch: True}
 
     def _unread_lists(self, page: dict[str, Any]) -> set[str]:
         """The lists of a page that hold something and that `items` passes over."""

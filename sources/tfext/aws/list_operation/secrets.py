@@ -26,6 +26,7 @@ _BLANDLY_NAMED = {
     ("ApiKey", "value"),
     ("ConfigurationOptionSetting", "Value"),
     ("FunctionCodeLocation", "Location"),
+    ("UsagePlanKey", "value"),
     ("VirtualInterface", "customerRouterConfig"),
 }
 

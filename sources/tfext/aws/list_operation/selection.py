@@ -4,12 +4,12 @@ import dataclasses
 from typing import Any
 
 from tfext.aws.list_operation import secrets
+from tfext.aws.list_operation.filters import FilterWalker
 from tfext.aws.list_operation.options import ListOptions
 from tfext.aws.list_operation.output_types import (
     Kind,
     Place,
     PlaceAndParent,
-    WhereWalker,
     element_of,
     joined_kind,
     kind_of,
@@ -27,7 +27,9 @@ _COLLECTIONS = ("structure", "list", "map")
 class Selection:
     """`item` is the kind of a listed item, and `answers` has the kind of each answer that joins it."""
 
-    def __init__(self, query: ListOptions, item: Kind, answers: dict[str, Kind]) -> None:
+    def __init__(
+        self, query: ListOptions, item: Kind, answers: dict[str, Kind], never_filled: dict[Any, str]
+    ) -> None:
         self._unnest, parent = query.unnest, None
         if query.unnest:
             _check_unnest(query.unnest, answers)
@@ -40,19 +42,14 @@ class Selection:
         key, value = (kind_of(picked, item, parent) for picked in (self.picker.key, self.picker.value))
         _check_key(key)
         in_key = secrets_in([key])
-        names = in_key | secrets_in([value]) | self._check_where(item, parent)
+        names = in_key | secrets_in([value])
+        if self.picker.where:
+            walker = FilterWalker(self.picker.where, parent)
+            walker.check(item, never_filled)
+            names |= walker.secrets_read
         if names and not query.allow_sensitive:
             raise secrets.refusal(names)
         self._key_is_secret = bool(in_key)
-
-    def _check_where(self, item: Kind, parent: Kind) -> set[str]:
-        """Checks it against the model, and returns the secrets that it reads."""
-        if not (where := self.picker.where):
-            return set()
-        walker = WhereWalker(where.subject, parent)
-        walker.walk(where.tree, item)
-        where.trust(walker.known_fields)
-        return walker.secrets_read
 
     def pairs(self, item: secrets.Masked, place: Place) -> list[tuple[Any, Any]]:
         pairs = item.get(lambda value: self._select(value, place))

@@ -1,17 +1,19 @@
-"""Checks a `where` against the method's document, and refuses a comparison that would drop the wrong items."""
+"""Checks the tests in `where` and `items` against the method's document, and refuses one that would drop the wrong items."""
 
 from typing import Any
 
 from tfext.errors import SourceError, suggest
 from tfext.gcp.list_method.schemas import Schema, Schemas
-from tfext.listing.where import CONSTANTS, Where
+from tfext.listing.comparisons import CONSTANTS, comparison_in
+from tfext.listing.filters import Filtering
 
 
-def check_where(document: dict[str, Any], where: Where, item: Schema) -> None:
-    """Fields that the document cannot vouch for, such as labels, are left for `where` to watch."""
+def checked_result(document: dict[str, Any], expression: Filtering, given: Schema) -> Schema:
+    """Fields that the document cannot vouch for, such as labels, are left for the expression to watch."""
     walker = _Walker(document)
-    walker.result_of(where, item)
-    where.trust(walker.declared)
+    result = walker.result_of(expression, given)
+    expression.trust(walker.declared)
+    return result
 
 
 class _Walker(Schemas):
@@ -24,18 +26,20 @@ class _Walker(Schemas):
             return {}
         if node["type"] == "field" and "properties" in given:
             self.declared.append(node)
-        if node["type"] != "comparator":
+        if not (comparison := comparison_in(node)):
             return super()._evaluate(node, given, subject)
-        sides = node["children"]
-        for index, (side, other) in enumerate([sides, sides[::-1]]):
-            schema = self._evaluate(side, given, subject)
-            if other["type"] != "literal" or other["value"] is None:
-                continue
-            is_long = schema.get("format") in ("int64", "uint64")  # which Google sends as text
-            if is_long and (type(other["value"]) is not str or node["value"] not in ("eq", "ne")):
-                sides[index] = {"type": "function_expression", "value": "to_number", "children": [side]}
-                schema = {"type": "integer"}
-            _check_constant(other["value"], schema, subject)
+        side, constants, is_of_elements = comparison
+        schema = self._evaluate(side, given, subject)
+        if is_of_elements:
+            schema = self.inner(schema) if schema.get("type") == "array" else {}
+        elif schema.get("format") in ("int64", "uint64") and (  # which Google sends as text
+            type(constants[0]) is not str or node["value"] not in ("eq", "ne", "contains")
+        ):
+            as_number = {"type": "function_expression", "value": "to_number", "children": [side]}
+            node["children"][node["children"].index(side)] = as_number
+            schema = {"type": "integer"}
+        for constant in constants:
+            _check_constant(constant, schema, subject)
         return {}
 
 

@@ -13,6 +13,7 @@ from tfext.gcp.list_method.options import ListOptions
 from tfext.gcp.list_method.parameters import Parameters
 from tfext.gcp.list_method.selection import Place, Selection
 from tfext.listing.parallel import in_parallel
+from tfext.listing.rows import refuse_page_by_page
 
 
 def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
@@ -33,8 +34,10 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
         call = Call(method.name, str(place), way_round=how_to_leave_out(query, place.project or ""))
         request = parameters.request(place.project, place.location)
         pairs = []
-        for page in session.pages(call, request, method.paging, method.signs_of_loss):
+        for number, page in enumerate(session.pages(call, request, method.paging, method.signs_of_loss)):
             method.check_page(call, page)
+            if number:
+                refuse_page_by_page(selection.picker.items, method.name)
             pairs += selection.pairs(page, place)
         return pairs
 
@@ -45,7 +48,7 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
             if (other := first_seen.setdefault(str(key), places[number])) is not places[number]:
                 raise _clash(key, other, places[number])
             yield key, value
-    selection.picker.check_where()
+    selection.picker.check_filters()
 
 
 def _check_places(query: ListOptions, placeholders: set[str]) -> None:

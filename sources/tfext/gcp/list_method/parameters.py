@@ -22,10 +22,13 @@ _BY_NAME = {
     **dict.fromkeys(["project", "projectId", "projectsId", "appsId"], "{project}"),
     **dict.fromkeys(["region", "zone", "location", "locationId", "locationsId"], "{location}"),
 }
-# These keep a location's objects behind an endpoint of its own. The other APIs route by the path.
-_REGIONAL_APIS = {
-    "aiplatform", "dialogflow", "discoveryengine", "documentai", "modelarmor", "parametermanager", "secretmanager", "speech"
-}  # fmt: skip
+# These keep a location's objects behind a host of its own, which not every document lists. The other APIs route by the path.
+_REGIONAL_HOSTS = {
+    **dict.fromkeys(
+        ["aiplatform", "dialogflow", "discoveryengine", "documentai", "speech"], "{location}-{api}"
+    ),
+    **dict.fromkeys(["modelarmor", "parametermanager", "secretmanager"], "{api}.{location}.rep"),
+}
 _PLACEHOLDER = re.compile(r"\{(project|location)\}")
 _PATH_VARIABLE = re.compile(r"\{(\+?)([^}]+)\}")
 
@@ -117,23 +120,23 @@ class Parameters:
             return percent_encode(text, safe="/:@" if variable[1] else ":@", errors="replace")
 
         path = _PATH_VARIABLE.sub(path_value, method.description["path"])
-        url = self._root(location) + method.document["servicePath"] + path
+        url = self._root(path) + method.document["servicePath"] + path
         return Request(url, query, values if method.description["httpMethod"] == "POST" else None, project)
 
-    def _root(self, location: str | None) -> str:
-        """The API's address, or that of the location where the API needs it and its document names one."""
+    def _root(self, path: str) -> str:
+        """The API's address, or that of the path's location where the API needs it."""
         document = self._method.document
-        if location == "-" and document["name"] in _REGIONAL_APIS:
+        api, named = document["name"], re.search(r"/locations/([^/:]+)", path)
+        if api not in _REGIONAL_HOSTS or not named or (location := named[1]) == "global":
+            return str(document["rootUrl"]).rstrip("/") + "/"
+        if not re.fullmatch(r"[a-z][a-z0-9-]*", location):
             raise SourceError(
-                f'{document["name"]} keeps each location behind an address of its own, so "-" could miss some.\n'
-                'Name them in "locations".'
+                f"{api} keeps each location behind an address of its own, and {quote(location)} has none.\n"
+                'Name each of them in "locations".'
             )
-        own = [
-            endpoint["endpointUrl"]
-            for endpoint in document.get("endpoints", [])
-            if document["name"] in _REGIONAL_APIS and endpoint.get("location") == location
-        ]
-        return str(own[0] if own else document["rootUrl"]).rstrip("/") + "/"
+        listed = (e["endpointUrl"] for e in document.get("endpoints", []) if e.get("location") == location)
+        usual = f"https://{_REGIONAL_HOSTS[api].format(api=api, location=location)}.googleapis.com"
+        return str(next(listed, usual)).rstrip("/") + "/"
 
 
 def _filled(value: Any, places: Mapping[str, str | None]) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 from tfext.errors import SourceError, quote, suggest
 from tfext.gcp.list_method.secrets import bears_secret
-from tfext.listing.expressions import Expression
+from tfext.listing.expressions import Expression, wrong_brackets
 
 # A schema as documents write it. The empty one stands for anything. SECRET marks what lies in a secret field.
 Schema = dict[str, Any]
@@ -36,6 +36,11 @@ class Schemas:
         def on(child: dict[str, Any], schema: Schema = given) -> Schema:
             return self._evaluate(child, schema, subject)
 
+        def element_of(whole: Schema, wanted: str = "array") -> Schema:
+            if (kind := whole.get("type", "any")) not in (wanted, "any"):
+                raise wrong_brackets(subject, kind, of_values=wanted == "object")
+            return self.inner(whole)
+
         children = node["children"]
         match node["type"]:
             case "field":
@@ -43,16 +48,18 @@ class Schemas:
             case "current" | "identity" | "slice":
                 return given
             case "index":
-                return self.inner(given)
+                return element_of(given)
             case "subexpression" | "index_expression" | "pipe":
                 for child in children:
                     given = on(child, given)
                 return given
             case "flatten":
-                element = self.inner(on(children[0]))
+                element = element_of(on(children[0]))
                 return _array(self.inner(element) if element.get("type") == "array" else element)
             case "projection" | "value_projection" | "filter_projection":
-                element = self.inner(on(children[0]))
+                element = element_of(
+                    on(children[0]), "object" if node["type"] == "value_projection" else "array"
+                )
                 projected, *_ = [on(child, element) for child in children[1:]]
                 return _array(projected)
             case "multi_select_dict":

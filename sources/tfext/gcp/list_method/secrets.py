@@ -8,10 +8,13 @@ from tfext.errors import SourceError, join_names
 
 _TEXT = re.compile(
     r"(password|passphrase|secret|credentials?|token|(connection|auth|key)string|keymaterial|sharedsecrethash"
+    r"|startupscript|userdata"
     r"|(private|shared|secret|access|api|auth|client|raw|rsaencrypted|encryption|signing|signer|webhook)key(data|pem)?|keyvalue)s?$"
 )
 _NOT_SECRET = re.compile(r"(page|sync|resume|reconciliation)token$")
-_COLLECTION = re.compile(r"env|\w*(env(ironment)?var(iable)?s)|substitutions|(http|request)headers")
+_COLLECTION = re.compile(
+    r"env|\w*(env(ironment)?var(iable)?s)|substitutions|(http|request|customrequest)?headers|headeroverrides"
+)
 # By the schema's name. A machine's metadata holds its startup script.
 _BLANDLY_NAMED = {
     ("Metadata", "items"),
@@ -19,7 +22,6 @@ _BLANDLY_NAMED = {
     ("GceSetup", "metadata"),
     ("GceClusterConfig", "metadata"),
     ("UserWorkloadsSecret", "data"),
-    ("HttpTarget", "headers"),
 }
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from jmespath import functions
 
 from tfext.errors import SourceError, join_names, suggest
+from tfext.gcp.list_method.filters import checked_result
 from tfext.gcp.list_method.method import Method
 from tfext.gcp.list_method.options import ListOptions
 from tfext.gcp.list_method.secrets import refusal
-from tfext.gcp.list_method.where import check_where
 from tfext.listing.picking import Picker, not_a_list
 from tfext.redaction import keep_secret
 
@@ -45,13 +45,13 @@ class Selection:
     def __init__(self, method: Method, query: ListOptions) -> None:
         self._method, self._allows_secrets, schemas = method, query.allow_sensitive, method.schemas
         self.picker = picker = Picker(query, query.items or _only_list(method), Place)
-        listed = schemas.result_of(picker.items, method.reply)
+        listed = checked_result(method.document, picker.items, method.reply)
         if listed.get("type", "any") not in ("array", "any"):
             raise not_a_list()
         self._is_declared = listed.get("type") == "array"
         item = schemas.inner(listed)
         if picker.where:
-            check_where(method.document, picker.where, item)
+            checked_result(method.document, picker.where, item)
         key, value = schemas.result_of(picker.key, item), schemas.result_of(picker.value, item)
         if key.get("type") in ("object", "array"):
             texts = [name for name, field in schemas.fields(key).items() if field.get("type") == "string"]

@@ -14,7 +14,7 @@ from tfext.http.paging.signs import as_jmespath, count_in, fields_in
 from tfext.listing.expressions import Expression
 from tfext.listing.paging import follow_pages
 from tfext.listing.picking import Picker
-from tfext.listing.rows import Rows
+from tfext.listing.rows import Rows, refuse_page_by_page
 
 
 def graphql_pairs(query: GraphqlOptions) -> Iterator[tuple[Any, Any]]:
@@ -55,7 +55,7 @@ class _Reader:
             cap,
         )
         whole = read_whole(listing)
-        self._picker.check_where()
+        self._picker.check_filters()
         return whole.kept
 
     def _read_page(self, cursor: str) -> tuple[Page, str | None]:
@@ -72,6 +72,8 @@ class _Reader:
         connection = self._find_connection(reply.body["data"])
         self._check_whole(reply.body["data"], connection)
         rows, items = self._rows_and_items(connection)
+        if cursor and rows:
+            refuse_page_by_page(self._picker.items, self._action)
         following = self._next_cursor(connection)
         is_numbered = following is not None and is_numbered_cursor(following)
         return Page(rows, items, count_in(connection.get("totalCount")), is_numbered), following

@@ -18,7 +18,7 @@ from tfext.http.paging.styles import ByNumber, Locator, Progress
 from tfext.http.transport import Reply
 from tfext.listing.paging import follow_pages
 from tfext.listing.picking import Picker
-from tfext.listing.rows import Rows
+from tfext.listing.rows import Rows, refuse_page_by_page
 
 _PAST_THE_END = (400, 404, 416, 422)
 _NO_PAGE = Page([], [], None, False)
@@ -79,7 +79,7 @@ class _Reader:
             cap = None
         whole = read_whole(Listing(self._action, self._pages, keep, self._key, cap))
         self._check_page_zero(whole)
-        self.picker.check_where()
+        self.picker.check_filters()
         return whole.kept
 
     def passes_where(self, item: Any) -> bool:
@@ -112,6 +112,8 @@ class _Reader:
             if earlier and earlier.rows == earlier.total and only_confirms and rows == earlier_rows:
                 self._check_end(doubts, earlier)  # some APIs give the last page again
                 return _NO_PAGE, None
+            if earlier and earlier.rows and rows:
+                refuse_page_by_page(self.picker.items, self._action)
             total = self._total_in(reply, action, is_required=not earlier)
             progress = Progress(
                 action, reply, number, len(rows) + (earlier.rows if earlier else 0), not rows, total

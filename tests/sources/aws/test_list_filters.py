@@ -1,0 +1,77 @@
+"""A test in `where` or `items` keeps the right items, or the run fails."""
+
+import pytest
+
+from rigs.aws import answer
+from tfext import SourceError
+from tfext.aws.sources.list_operation import aws_list
+from tfext.testing import run
+
+VPCS = {"service": "ec2", "operation": "DescribeVpcs", "key_field": "CidrBlock"}
+ROLES = {"service": "iam", "operation": "ListRoles", "key_field": "RoleName"}
+KEEP = [{"Key": "keep", "Value": "yes"}]
+
+
+def either(field, items, test):
+    return {field: test if field == "where" else f"{items}[?{test}]"}
+
+
+@pytest.mark.parametrize("field", ["where", "items"])
+@pytest.mark.parametrize(
+    ("test", "outcome"),
+    [
+        ("!IsDefault && !Tags[?Key == 'keep']", ["10.2.0.0/16"]),
+        ("Tags[?Key == 'keep'] && contains(['available'], State)", ["10.1.0.0/16"]),
+        ("State == 'AVAILABLE'", "the items hold 'available'"),
+        ("contains(['pending', 'availble'], State)", 'Did you mean "available"'),
+        ("contains(Tags, 'keep')", "compares a structure"),
+        ("IsDefault == 'false'", "like `true`"),
+        ("State[?@ == 'available']", "gives nothing"),
+    ],
+)
+def test_a_filter_compares_rightly_or_is_refused(aws, field, test, outcome):
+    ec2 = aws.client("ec2")
+    ec2.create_vpc(CidrBlock="10.1.0.0/16", TagSpecifications=[{"ResourceType": "vpc", "Tags": KEEP}])
+    ec2.create_vpc(CidrBlock="10.2.0.0/16")
+    if isinstance(outcome, list):
+        assert list(run(aws_list, **VPCS, **either(field, "Vpcs", test))) == outcome
+    else:
+        with pytest.raises(SourceError, match=outcome):
+            run(aws_list, **VPCS, **either(field, "Vpcs", test))
+
+
+def test_a_filter_in_items_may_name_a_new_value_or_a_key_that_nothing_has(aws, capfd):
+    assert run(aws_list, **VPCS, items="Vpcs[?State == 'sleeping']") == {}
+    aws.inject("GET /v1/apis", lambda call: answer(graphqlApis=[{"name": "a", "tags": {"team": "web"}}]))
+    query = {"service": "appsync", "operation": "ListGraphqlApis", "key_field": "name"}
+    assert run(aws_list, **query, items="graphqlApis[?tags.env == 'prod']") == {}
+    assert '"env", which no item has' in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("field", ["where", "items"])
+@pytest.mark.parametrize("test", ["Tags[?Key == 'keep']", "!Tags", "not_null(Tags, `[]`)"])
+def test_a_field_that_the_operation_never_fills_cannot_be_tested(aws, field, test):
+    aws.client("iam").create_role(RoleName="app", AssumeRolePolicyDocument="{}", Tags=KEEP)
+    with pytest.raises(SourceError, match='Call GetRole in "each"'):
+        run(aws_list, **ROLES, **either(field, "Roles", test))
+    each = {"whole": {"operation": "GetRole", "parameters": {"RoleName": "RoleName"}}}
+    where = "whole.Role.Tags[?Key == 'keep']"
+    assert list(run(aws_list, **ROLES, each=each, allow_operation=True, where=where)) == ["app"]
+
+
+def test_ecs_is_asked_for_the_tags_that_a_query_reads(aws):
+    aws.client("ecs").create_cluster(clusterName="web", tags=[{"key": "env", "value": "prod"}])
+    each = {"found": {"operation": "DescribeClusters", "parameters": {"clusters": "[value]"}}}
+    query = {"service": "ecs", "operation": "ListClusters", "each": each}
+    assert len(run(aws_list, **query, where="found[0].tags[?key == 'env']")) == 1
+
+
+def test_items_cannot_cut_each_page_alone(aws):
+    for name in "ab":
+        aws.client("iam").create_role(RoleName=name, AssumeRolePolicyDocument="{}")
+    last, paged = "sort_by(Roles, &RoleName)[-1:]", {"MaxItems": 1}
+    assert list(run(aws_list, **ROLES, items=last)) == ["b"]
+    assert list(run(aws_list, **ROLES, items="sort_by(Roles, &RoleName)", parameters=paged)) == ["a", "b"]
+    for items in (last, "[max_by(Roles, &RoleName)]", "[sort_by(Roles, &RoleName)[0]]"):
+        with pytest.raises(SourceError, match="several pages"):
+            run(aws_list, **ROLES, items=items, parameters=paged)
