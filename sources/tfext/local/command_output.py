@@ -1,5 +1,6 @@
 """Turns what a command prints into keys and values."""
 
+import os
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -68,7 +69,9 @@ def _output_of(query: CommandOptions) -> tuple[str, str]:
     for word, following in zip(query.argv, [*query.argv[1:], None], strict=True):
         if option := re.fullmatch(_SECRET_OPTION, word):  # programs repeat their arguments in errors
             keep_secret(option[1] or (following if word.startswith("-") else None))
-    ended = run_program(query.argv, query.working_dir)
+    # Programs such as make take PWD for their folder.
+    env = {**os.environ, "PWD": os.path.realpath(query.working_dir)} if query.working_dir else None
+    ended = run_program(query.argv, query.working_dir, env)
     if ended.status:
         raise ended.failure()
     if (

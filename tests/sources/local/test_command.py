@@ -125,6 +125,8 @@ def test_a_command_that_cannot_start_says_why(here, query, message):
 def test_it_runs_in_working_dir_with_no_stdin(here):
     write("inner/name", "here")
     assert shell("cat - name", working_dir="inner", format="text") == {"text": "here"}
+    found = run(command, argv=["printenv", "PWD"], working_dir="inner", format="text")
+    assert found == {"text": str((here / "inner").resolve())}
 
 
 def test_the_deadline_ends_it_with_what_it_started(here):
