@@ -136,3 +136,22 @@ def test_a_search_that_reaches_the_cap_fails(lists):
 def test_a_document_that_may_write_or_cannot_page_is_not_sent(lists, document, shown):
     assert shown in lists.error([as_json({})], **query(document=document))
     assert lists.requests == []
+
+
+def test_the_files_of_a_comparison_are_capped_and_its_commits_are_not(lists):
+    reply, path = (
+        as_json({"files": list(range(300)), "commits": list(range(300))}),
+        "/repos/a/b/compare/x...y",
+    )
+    assert "ends this list at 300" in lists.error([reply], path, api="github", items="files")
+    assert len(lists.read([reply], path, api="github", items="commits")) == 300
+
+
+def test_nodes_with_no_fields_cannot_be_counted(lists):
+    page = {
+        "nodes": [{"name": "a"}, {}, {}],
+        "totalCount": 3,
+        "pageInfo": {"hasNextPage": False, "endCursor": "x"},
+    }
+    reply = as_json({"data": {"organization": {"repositories": page}}})
+    assert "id on every type" in lists.error([reply], **query(where="name"))

@@ -1,5 +1,6 @@
 """A REST list is whole, or it is an error."""
 
+import base64
 import bisect
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rigs.http import RESET, Reply
-from rigs.paged_api import STYLES, PagedApi, as_json, name_of
+from rigs.paged_api import STYLES, TOKEN, PagedApi, as_json, name_of
 from tfext import SourceError
 from tfext.http import items
 
@@ -178,6 +179,10 @@ def test_an_unreadable_link_is_no_end(lists, link):
         ({"meta": {"nextPageToken": "x"}}, {}, 'next = "meta.nextPageToken"'),
         ({"has_more": True}, {}, '"has_more" is true'),
         ({"total_pages": 2}, {}, '"total_pages" is 2'),
+        ({"has_more": 1}, {}, '"has_more" is 1'),
+        ({"next_page_id": "x"}, {}, 'next = "next_page_id"'),
+        ({"hits": {"total": {"value": 9}}}, {}, 'total = "hits.total.value"'),
+        ({}, {"X-Nomad-NextToken": "x"}, "header:X-Nomad-NextToken"),
         ({"links": [{"rel": "next", "href": "/2"}]}, {}, """next = "links[?rel == 'next'] | [0].href\""""),
         ({"link": [{"relation": "next", "url": "/2"}]}, {}, "[0].url"),
         ({"offset": "itr1/rec2"}, {}, 'next = "offset"'),
@@ -293,3 +298,63 @@ def test_a_link_may_say_that_it_has_no_results(lists):
 def test_a_misspelled_where_is_an_error(lists):
     query = {"paging": "none", "key_field": "name", "where": "nmae == 'a'"}
     assert "which no item has" in lists.error([as_json([{"name": "a"}])], **query)
+
+
+@pytest.mark.parametrize("form", ['{{"offset":{}}}', "o={}", "0:{}:0"])
+@pytest.mark.parametrize("encode", [str, lambda text: base64.b64encode(text.encode()).decode()])
+def test_a_cursor_that_wraps_an_offset_is_read_again(lists, form, encode):
+    names, cursors = list("abcdefgh"), {encode(form.format(start)): start for start in (4, 8)}
+
+    def respond(request):
+        start = cursors.get(request.query.get("cursor"), 0)
+        if start and "a" in names:
+            names.remove("a")
+        following = encode(form.format(start + 4)) if names[start + 4 :] else None
+        return as_json({"all": names[start : start + 4], "on": following})
+
+    assert (
+        list(lists.read(respond, paging="cursor", next="on", page_parameter="cursor", items="all")) == names
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "query"),
+    [
+        ("/hosts?page=2", {"paging": "link"}),
+        ("/hosts", {"paging": "next-url", "next": "on", "parameters": {"offset": "50"}}),
+        ("/hosts", {"paging": "offset", "page_parameter": "page"}),
+    ],
+)
+def test_a_query_that_would_skip_pages_is_refused(lists, path, query):
+    assert "skip" in lists.error([as_json(["a"])], path, **query)
+    assert lists.requests == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "total"), [({"count": 1, "total": 3}, "count"), ({"total_pages": 3}, "none")]
+)
+def test_setting_total_does_not_hide_the_other_counts_of_a_first_page(lists, counts, total):
+    reply = as_json({"all": ["a"], **counts})
+    assert "shows more" in lists.error([reply], paging="link", items="all", total=total)
+
+
+def test_a_failure_does_not_prove_that_there_is_no_page_zero(lists, pauses):
+    pages = {"0": Reply(503), "1": as_json(["b"]), "2": as_json([])}
+    assert "first_page = 1" in lists.error(lambda request: pages[request.query["page"]], paging="page")
+
+
+def test_items_cannot_cut_each_page_alone(lists):
+    api = PagedApi("link", 7, 3)
+    assert "several pages" in lists.error(api.respond, **api.query | {"items": "data[-1:]"})
+
+
+def test_a_null_parameter_is_left_out(lists):
+    lists.read([as_json(["a"])], paging="none", parameters={"state": None, "kind": "x"})
+    assert lists.requests[0].query == {"kind": "x"}
+
+
+def test_the_runs_own_token_never_reaches_the_result(lists):
+    query = {"paging": "none", "key_field": "name"}
+    reply = as_json([{"name": "ci", "secret": TOKEN}])
+    assert lists.read([reply], **query) == {"ci": "ci"}
+    assert "holds the token of this run" in lists.error([reply], **query, value_field="@")

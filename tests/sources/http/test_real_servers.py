@@ -69,6 +69,17 @@ def test_giteas_labels_have_pages_but_no_link(gitea):
         )
 
 
+def test_giteas_lists_with_neither_link_nor_total_may_have_pages_or_none(gitea):
+    issues = "/repos/acme/repo-01/issues"
+    for title in ["all", *NAMES]:
+        number = gitea.post(f"/api/v1{issues}", json={"title": title}).json()["number"]
+        if number > 1:
+            other = {"owner": "acme", "repo": "repo-01", "index": number}
+            gitea.post(f"/api/v1{issues}/1/dependencies", json=other).raise_for_status()
+    assert names_in(gitea, f"{issues}/1/dependencies", key_field="title") == NAMES
+    assert "Go" in names_in(gitea, "/gitignore/templates", key_field=None)
+
+
 @pytest.mark.parametrize("added", [[], ["z"]], ids=["deleted", "replaced"])
 def test_a_repository_that_is_deleted_between_pages_hides_no_other(gitea, monkeypatch, added):
     organization, exchange, waiting = f"busy{len(added)}", Transport.exchange, [True]

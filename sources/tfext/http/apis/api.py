@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
 from tfext.errors import SourceError, excerpt, quote
-from tfext.http.apis.credentials import basic_login, plain_headers, secret_headers
+from tfext.http.apis.credentials import basic_login, is_secret_header, plain_headers, secret_headers
 from tfext.http.apis.options import HttpOptions
 from tfext.http.apis.presets import PRESETS, Preset
 from tfext.http.apis.throttling import requested_pause
@@ -21,6 +22,7 @@ from tfext.listing.retries import Setback
 from tfext.redaction import keep_secret
 
 _URL = 'Query field "url"'
+_SHORTEST_LOGIN = 12  # shorter text may be in an item by chance
 _REASON_FIELDS = (
     "message",
     "errorSummary",
@@ -65,6 +67,15 @@ class Api:
         self._tokens = [re.split(r" |^Token token=", value)[-1] for value in secrets.values()]
         self._tokens += [part for value in secrets.values() for part in basic_login(value)]
         keep_secret(*self._tokens)
+        # Other headers may hold an account's name, which items rightly show.
+        own = options.token_header or self.preset.token_header
+        logins = (
+            value.split()[-1] for name, value in secrets.items() if name == own or is_secret_header(name)
+        )
+        self._logins = [
+            text for login in logins if len(text := login.removeprefix("token=")) >= _SHORTEST_LOGIN
+        ]
+        self._was_echoed = False
         self._client = Client(
             self.url,
             _URL,
@@ -80,6 +91,7 @@ class Api:
         With a payload, it is a POST.
         """
         reply = self._client.send(action, url, payload)
+        self._was_echoed |= any(token.encode() in reply.data for token in self._logins)
         if self.means_empty(reply) or reply.status in may_refuse:
             return reply
         if reply.status not in (200, 203) or self._setback(reply):
@@ -97,12 +109,14 @@ class Api:
                 )
         return reply
 
-    def send_unchecked(self, action: str, url: str) -> Reply:
-        """The reply to a GET that the API may well refuse. Only throttling is an error, as it answers nothing."""
-        reply = self._client.send(action, url)
-        if (setback := self._setback(reply)) and setback.is_throttling:
-            raise self._failure(action, reply)
-        return reply
+    def without_token(self, pairs: list[Any]) -> Iterator[Any]:
+        """The pairs, unless they hold the run's own token, as a list of tokens would."""
+        if self._was_echoed and any(token in repr(pair) for pair in pairs for token in self._logins):
+            raise SourceError(
+                f"An item of {self.name} holds the token of this run, and Terraform would store it in state.\n"
+                "Select other fields, with value_field or with items, as in LIST[].{name: name, id: id}."
+            )
+        return iter(pairs)
 
     def means_empty(self, reply: Reply) -> bool:
         return self.preset.empty_test is not None and _holds(self.preset.empty_test, reply)

@@ -15,10 +15,14 @@ _SECRET_HEADER = r"(?i)(.*-)?(authorization|cookie|token|secret|password|(api|au
 _CLIENTS_HEADERS = ("host", "content-length", "transfer-encoding", "connection", "accept-encoding")
 
 
+def is_secret_header(name: str) -> bool:
+    return bool(re.fullmatch(_SECRET_HEADER, name))
+
+
 def plain_headers(options: HttpOptions, preset: Preset) -> dict[str, str]:
     for name, value in options.headers.items():
         _check_name(name, "headers")
-        if re.fullmatch(_SECRET_HEADER, name):
+        if is_secret_header(name):
             raise SourceError(
                 f'Query field "headers" sets {quote(name)}, and Terraform stores a query in its state.\n'
                 "Put the secret in an environment variable, and name that in token_variable or header_variables."

@@ -34,6 +34,7 @@ class Cap(NamedTuple):
     pattern: str  # for the URL's path, or for a GraphQL document
     most: int
     advice: str
+    list_name: str = ""  # if the cap is on only one of the reply's lists
 
 
 class Preset(NamedTuple):
@@ -54,11 +55,12 @@ class Preset(NamedTuple):
     envelope_field: str | None = None  # beside this field, a reply's only list holds the items
     total: str | None = None  # unlike a query's, a reply may lack it
     empty_test: str | None = None  # for a failure that means an empty list
-    omits_links: bool = False  # some lists have numbered pages and a total, but no Link
+    omits_links: bool = False  # some lists have numbered pages but no Link, and perhaps no total
     caps: tuple[Cap, ...] = ()
 
 
 _NARROW_SEARCH = "Split the search into narrower ones, as by date, or use a list that is no search."
+_GITHUB_EVENTS = r"^(/api/v3)?(/repos/[^/]+/[^/]+|/(orgs|users)/[^/]+)?/(received_)?events(/public)?/?$"
 _HIDDEN_BY_404 = {
     404: "This API also answers 404 when the token may not see the thing. Check both it and url."
 }
@@ -101,6 +103,8 @@ PRESETS = {
             Cap(r"/repos/[^/]+/[^/]+/contents(/|$)", 1000, "List the folder with git/trees instead."),
             Cap(r"/pulls/\d+/commits/?$", 250, "List the commits of the branch instead."),
             Cap(r"/pulls/\d+/files/?$", 3000, "Compare the branches with git instead."),
+            Cap(r"/repos/[^/]+/[^/]+/compare/", 300, "Compare the branches with git instead.", "files"),
+            Cap(_GITHUB_EVENTS, 300, "GitHub keeps no more of them. List the things themselves instead."),
         ),
     ),
     "gitlab": Preset(

@@ -35,13 +35,20 @@ class Doubts:
         self._known_fields.update(body)
         return None
 
-    def about_end(self, progress: Progress, *, is_past_end: bool, has_total: bool) -> list[str]:
+    def about_end(
+        self, progress: Progress, *, is_past_end: bool, has_total: bool, is_total_chosen: bool
+    ) -> list[str]:
         """The signs that the list goes on, as it does when paging or next is wrong."""
         if is_past_end:  # some APIs name a next number for ever
             signs = flags_of_more(progress.reply)
         else:
             signs = signs_of_more(progress.reply, progress.action, is_first=progress.pages == 1)
-        if not has_total and (larger := larger_sizes(self._sizes, progress.pages, progress.rows)):
+        sizes = self._sizes
+        if has_total and progress.pages > 1:
+            sizes = {}
+        elif has_total and not is_total_chosen:  # a chosen total may be just the first page's length
+            sizes = {place: size for place, size in sizes.items() if size.is_of_pages and place != '"pages"'}
+        if larger := larger_sizes(sizes, progress.pages, progress.rows):
             signs += [*larger[:3], 'that count, and if it counts something else: total = "none"']
         return signs
 

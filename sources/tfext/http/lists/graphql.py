@@ -19,7 +19,7 @@ from tfext.listing.rows import Rows, refuse_page_by_page
 
 def graphql_pairs(query: GraphqlOptions) -> Iterator[tuple[Any, Any]]:
     """The key and the value of every node, for a source whose query is a GraphqlOptions."""
-    return iter(_Reader(query).read())
+    return _Reader(query).read()
 
 
 class _Reader:
@@ -42,7 +42,7 @@ class _Reader:
         self._api = Api(query)
         self._action = f"POST {self._api.name}"
 
-    def read(self) -> list[Any]:
+    def read(self) -> Iterator[tuple[Any, Any]]:
         cap = next(
             (cap for cap in self._api.preset.graphql_caps if re.search(cap.pattern, self._outline)), None
         )
@@ -56,7 +56,7 @@ class _Reader:
         )
         whole = read_whole(listing)
         self._picker.check_filters()
-        return whole.kept
+        return self._api.without_token(whole.kept)
 
     def _read_page(self, cursor: str) -> tuple[Page, str | None]:
         payload = {
@@ -72,10 +72,17 @@ class _Reader:
         connection = self._find_connection(reply.body["data"])
         self._check_whole(reply.body["data"], connection)
         rows, items = self._rows_and_items(connection)
+        if "totalCount" in connection and any(
+            isinstance(row, dict) and row.keys() <= {"__typename"} for row in rows
+        ):
+            raise self._failure(
+                "a node has no fields, so the nodes cannot be counted against totalCount.\n"
+                "Ask for an id on every type, as in: ... on Node { id }"
+            )
         if cursor and rows:
             refuse_page_by_page(self._picker.items, self._action)
         following = self._next_cursor(connection)
-        is_numbered = following is not None and is_numbered_cursor(following)
+        is_numbered = following is not None and is_numbered_cursor(following, None if cursor else len(rows))
         return Page(rows, items, count_in(connection.get("totalCount")), is_numbered), following
 
     def _find_connection(self, data: Any) -> dict[str, Any]:

@@ -10,7 +10,9 @@ PagingName = Literal["link", "next-url", "cursor", "page", "offset", "none"]
 
 
 class RestOptions(HttpOptions, Picking):
-    parameters: Annotated[dict[str, str], "Added to the URL's query string, as text."] = {}
+    parameters: Annotated[
+        dict[str, str | None], "Added to the URL's query string, as text. A null is left out."
+    ] = {}
     paging: Annotated[PagingName | None, "How the API pages. This or api is required."] = None
     next: Annotated[str | None, "JMESPath to the next URL or cursor, or header:NAME."] = None
     page_parameter: Annotated[str | None, "The parameter that takes the cursor, page or offset."] = None

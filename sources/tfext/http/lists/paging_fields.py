@@ -1,11 +1,16 @@
 """Chooses the style of paging and the first URL from a REST query and its preset."""
 
+import re
+
 from tfext.errors import SourceError, quote
 from tfext.http.apis.presets import Preset, Style
 from tfext.http.lists.options import RestOptions
 from tfext.http.paging.links import parameters_of, with_parameters
+from tfext.http.paging.signs import count_in
 from tfext.http.paging.styles import ByCursor, ByLink, ByNextUrl, ByNumber, Locator, Paging
 
+_PAGE_NUMBER = r"(?i)page([_-]?(number|num|no)|\[number\])?"
+_OFFSET = r"(?i)offset|page\[offset\]|\$?skip|startAt"
 _FIELDS_OF_STYLE = {
     "none": (),
     "link": (),
@@ -22,11 +27,12 @@ class MissingField(SourceError):
 
 def first_url(url: str, query: RestOptions, preset: Preset) -> str:
     own = parameters_of(url)
+    given = {name: value for name, value in query.parameters.items() if value is not None}
     for name, reason in preset.refused_parameters.items():
-        if name in own or name in query.parameters:
+        if name in own or name in given:
             raise SourceError(f"The parameter {quote(name)} could lose items.\n{reason}")
     defaults = {name: value for name, value in preset.parameters.items() if name not in own}
-    return with_parameters(url, defaults | query.parameters)
+    return with_parameters(url, defaults | given)
 
 
 def choose_paging(url: str, query: RestOptions, preset: Preset) -> Paging:
@@ -45,6 +51,11 @@ def choose_paging(url: str, query: RestOptions, preset: Preset) -> Paging:
     parameter = query.page_parameter or defaults.page_parameter
     if style == "none":
         return Paging(url)
+    _check_start(url)
+    if style == "offset" and re.fullmatch(_PAGE_NUMBER, parameter or ""):
+        raise SourceError(
+            f'paging = "offset" would send a count of items as {quote(parameter)}, and skip pages. Set paging = "page".'
+        )
     if style == "link":
         return ByLink(url, preset.omits_links)
     if style == "offset":
@@ -62,3 +73,13 @@ def choose_paging(url: str, query: RestOptions, preset: Preset) -> Paging:
             'paging = "cursor" needs "page_parameter", the URL parameter that takes the cursor.'
         )
     return ByCursor(url, locator, parameter)
+
+
+def _check_start(url: str) -> None:
+    """An address that was copied from a later page would leave out the earlier ones."""
+    for name, value in parameters_of(url).items():
+        start = 1 if re.fullmatch(_PAGE_NUMBER, name) else 0 if re.fullmatch(_OFFSET, name) else None
+        if start is not None and (count_in(value) or 0) > start:
+            raise SourceError(
+                f"The query sets the parameter {quote(name)}, which would skip part of the list. Remove it."
+            )

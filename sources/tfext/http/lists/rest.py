@@ -21,6 +21,7 @@ from tfext.listing.picking import Picker
 from tfext.listing.rows import Rows, refuse_page_by_page
 
 _PAST_THE_END = (400, 404, 416, 422)
+_NO_PAGE_ZERO = (*_PAST_THE_END, 500)  # it may become a negative offset
 _NO_PAGE = Page([], [], None, False)
 
 
@@ -41,7 +42,7 @@ def items(url: str, options: HttpOptions | None = None, **fields: Any) -> Iterat
 def rest_pairs(query: RestOptions) -> Iterator[tuple[Any, Any]]:
     """The key and the value of every item, for a source whose query is a RestOptions."""
     reader = _Reader(query)
-    return iter(reader.read(reader.picker.pairs))
+    return reader.api.without_token(reader.read(reader.picker.pairs))
 
 
 class _Reader:
@@ -53,13 +54,13 @@ class _Reader:
         total = query.total or self._preset.total
         self._total = Locator("total", total) if total and total != "none" else None
         try:
-            self._api = Api(query)
+            self.api = Api(query)
         except SourceError as error:
             if query.paging or query.api:
                 raise
             raise SourceError(f'{error}\nQuery field "paging" or "api" is required too.') from None
-        self._action = f"GET {self._api.name}"
-        url = first_url(self._api.url, query, self._preset)
+        self._action = f"GET {self.api.name}"
+        url = first_url(self.api.url, query, self._preset)
         try:
             self._paging = choose_paging(url, query, self._preset)
         except MissingField as missing:
@@ -73,8 +74,9 @@ class _Reader:
         self._has_total = False
 
     def read(self, keep: Callable[[list[Any]], Iterable[Any]]) -> list[Any]:
-        path = urlsplit(self._api.url).path
-        cap = next((cap for cap in self._preset.caps if re.search(cap.pattern, path)), None)
+        path = urlsplit(self.api.url).path
+        caps = (cap for cap in self._preset.caps if cap.list_name in ("", *self._rows.names))
+        cap = next((cap for cap in caps if re.search(cap.pattern, path)), None)
         if self._query.paging == "cursor":  # the caps are those of numbered pages
             cap = None
         whole = read_whole(Listing(self._action, self._pages, keep, self._key, cap))
@@ -95,22 +97,21 @@ class _Reader:
             nonlocal earlier, earlier_rows, only_confirms
             number = earlier.pages + 1 if earlier else 1
             action = f"{self._action} (page {number})" if earlier else self._action
-            reply = self._api.send(
-                action, url, may_refuse=_PAST_THE_END if earlier and self._is_numbered else ()
-            )
-            if not earlier and self._api.means_empty(reply):
+            may_be_past_end = only_confirms or (earlier and self._is_numbered)
+            reply = self.api.send(action, url, may_refuse=_PAST_THE_END if may_be_past_end else ())
+            if not earlier and self.api.means_empty(reply):
                 return _NO_PAGE, None
             if earlier and reply.status in _PAST_THE_END:
                 if not only_confirms:
                     raise SourceError(
-                        f"{action} failed with status {reply.status}{self._api.reason(reply)}\n"
+                        f"{action} failed with status {reply.status}{self.api.reason(reply)}\n"
                         "If the API answers so past the last page, set total or next, so that the end is known."
                     )
                 self._check_end(doubts, earlier)
                 return _NO_PAGE, None
             rows, found = self._rows_and_items(reply, action)
-            if earlier and earlier.rows == earlier.total and only_confirms and rows == earlier_rows:
-                self._check_end(doubts, earlier)  # some APIs give the last page again
+            if earlier and only_confirms and self._is_last_page_again(earlier, earlier_rows, rows):
+                self._check_end(doubts, earlier)
                 return _NO_PAGE, None
             if earlier and earlier.rows and rows:
                 refuse_page_by_page(self.picker.items, self._action)
@@ -120,7 +121,7 @@ class _Reader:
             )
             if doubt := doubts.about_page(progress, rows):
                 raise SourceError(
-                    f"{action} failed: the reply has status {reply.status}, but {doubt}{self._api.reason(reply)}\n"
+                    f"{action} failed: the reply has status {reply.status}, but {doubt}{self.api.reason(reply)}\n"
                     "Check items, parameters and the token, and run again."
                 )
             if not (step := self._paging.after(progress)):
@@ -132,6 +133,13 @@ class _Reader:
             return page, step.url if step else None
 
         return follow_pages(read, self._paging.first_url, self._action)
+
+    def _is_last_page_again(self, earlier: Progress, earlier_rows: list[Any], rows: list[Any]) -> bool:
+        """Some APIs answer so past the end, and so does a list with no pages."""
+        if self._is_numbered and earlier.rows != earlier.total:
+            return False
+        before, now = ([identity_of(row, self._key) for row in page] for page in (earlier_rows, rows))
+        return before == now
 
     def _rows_and_items(self, reply: Reply, action: str) -> tuple[list[Any], list[Any]]:
         body = reply.body
@@ -147,7 +155,7 @@ class _Reader:
             "matches no list in the reply" if self._query.items else "must say where the reply's list is"
         )
         has_error = isinstance(body, dict) and (body.get("error") or body.get("errors"))
-        said = f"The server says{self._api.reason(reply)}\n" if has_error else ""
+        said = f"The server says{self.api.reason(reply)}\n" if has_error else ""
         raise SourceError(f'{action} failed: query field "items" {problem}.\n{said}{describe(reply, action)}')
 
     def _total_in(self, reply: Reply, action: str, is_required: bool) -> int | None:
@@ -165,6 +173,7 @@ class _Reader:
             progress,
             is_past_end=self._is_numbered and progress.is_empty and progress.pages > 1,
             has_total=self._has_total or self._query.total == "none",
+            is_total_chosen=self._query.total not in (None, "none"),
         ):
             style = self._query.paging or self._preset.paging
             raise SourceError(
@@ -178,9 +187,13 @@ class _Reader:
             return
         assert isinstance(self._paging, ByNumber)
         action = f"{self._action} (is there a page 0?)"
-        reply = self._api.send_unchecked(action, self._paging.url_at(0))
-        is_page = reply.status == 200 and isinstance(reply.body, dict | list)  # many APIs refuse a 0
-        found = self.picker.items.search(reply.body) if is_page else None
+        try:
+            reply = self.api.send(action, self._paging.url_at(0), may_refuse=_NO_PAGE_ZERO)
+        except SourceError as error:
+            raise SourceError(
+                f"{error}\nIf the API counts from 1, set first_page = 1 to skip this check."
+            ) from None
+        found = None if reply.status in _NO_PAGE_ZERO else self.picker.items.search(reply.body)
         rows = self._rows.behind(found, reply.body) if isinstance(found, list) else []
         if rows and not any(identity_of(row, self._key) in whole.identities for row in rows):
             raise SourceError(
@@ -190,7 +203,7 @@ class _Reader:
 
     def _describe(self, url: str) -> str:
         try:
-            return describe(self._api.send(self._action, url), self._action)
+            return describe(self.api.send(self._action, url), self._action)
         except SourceError as error:
             return str(error)
 

@@ -10,9 +10,9 @@ from tfext.http.paging.links import next_link, parameters_of
 from tfext.http.transport import Reply
 
 # For names in lower case, with only their letters.
-_NEXT = r"(odata|x)?next(page|records)?(url|uri|link|href|cursor|token|marker|offset|key|start|number)?"
-_CURSOR = r"(x|xms)?((end|page)?cursor|after|marker|continue|continuation(token)?|pagetoken|scrollid)"
-_MORE = r"(has)?more(results|items|pages)?|hasnext(page)?|(is)?truncated"
+_NEXT = r"(odata|opc|x[a-z]*)?next(page|records)?(pageid|url|uri|link|href|cursor|token|marker|offset|key|start|number)?"
+_CURSOR = r"(x|xms)?((end|page|after)?cursor|after|marker|continue|continuation(token)?|pagetoken|scrollid)"
+_MORE = r"(has)?more(results|items|pages)?|hasadditional|hasnext(page)?|(is)?truncated"
 _LAST = r"(is)?last(page)?"
 _TOTAL = r"(x[a-z]*)?total(count|items|results|entries|records|elements|size)?|odatacount|count"
 _PAGES = r"(x[a-z]*)?(total|num)pages|x?pages|(x[a-z]*)?pagecount|lastpage"
@@ -65,9 +65,10 @@ def sizes_in(reply: Reply, action: str, list_name: str = "") -> dict[str, Size]:
     sizes = {}
     for spell, path, value in _fields_of(reply):
         if (number := count_in(value)) is not None:
-            if re.fullmatch(_PAGES, _letters(path[-1])):
+            name = _letters(path[-2] if path[-2:] == ("total", "value") else path[-1])
+            if re.fullmatch(_PAGES, name):
                 sizes[spell(path)] = Size(number, True)
-            elif re.fullmatch(total, _letters(path[-1])):
+            elif re.fullmatch(total, name):
                 sizes[spell(path)] = Size(number, False)
     if (number := count_in(reply.headers.get("Content-Range", "").partition("/")[2])) is not None:
         sizes['"header:Content-Range"'] = Size(number, False)
@@ -135,10 +136,14 @@ def flags_of_more(reply: Reply) -> list[str]:
     return [
         f'{as_jmespath(path)} is {str(value).lower()}: paging = "page", "offset" or "cursor"'
         for path, value in fields_in(reply.body)
-        if path
-        and isinstance(value, bool)
-        and re.fullmatch(f"{_MORE}|{_NEXT}" if value else _LAST, _letters(path[-1]))
+        if path and _says_more(_letters(path[-1]), value)
     ]
+
+
+def _says_more(name: str, value: Any) -> bool:
+    if isinstance(value, bool):
+        return bool(re.fullmatch(f"{_MORE}|{_NEXT}" if value else _LAST, name))
+    return value in (1, "1", "true") and bool(re.fullmatch(_MORE, name))
 
 
 def describe(reply: Reply, action: str) -> str:

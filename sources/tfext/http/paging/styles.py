@@ -36,11 +36,17 @@ class Progress(NamedTuple):
     is_empty: bool  # the latest page
     total: int | None
 
+    @property
+    def first_rows(self) -> int | None:
+        return self.rows if self.pages == 1 else None
+
 
 class Step(NamedTuple):
     url: str
     is_numbered: bool
-    only_confirms: bool = False  # the list has shown its end, and the API may refuse this page
+    only_confirms: bool = (
+        False  # the list may have ended, and the API may refuse this page or repeat the last
+    )
 
 
 class Paging:
@@ -61,11 +67,14 @@ class ByLink(Paging):
 
     def after(self, progress: Progress) -> Step | None:
         if (link := next_link(progress.reply, progress.action)) is not None:
-            return _follow(progress.reply, link)
-        if self._omits_links and not progress.is_empty and progress.rows < (progress.total or 0):
-            page = count_in(parameters_of(progress.reply.url).get("page")) or 1
-            return Step(with_parameters(progress.reply.url, {"page": str(page + 1)}), True)
-        return None
+            return _follow(progress, link)
+        if not self._omits_links or progress.is_empty:
+            return None
+        is_unknown = progress.total is None and "Link" not in progress.reply.headers
+        if not (is_unknown or progress.rows < (progress.total or 0)):
+            return None
+        page = count_in(parameters_of(progress.reply.url).get("page")) or 1
+        return Step(with_parameters(progress.reply.url, {"page": str(page + 1)}), True, is_unknown)
 
 
 class ByNextUrl(Paging):
@@ -75,7 +84,7 @@ class ByNextUrl(Paging):
 
     def after(self, progress: Progress) -> Step | None:
         link = _position(self._next, progress)
-        return None if link is None else _follow(progress.reply, link)
+        return None if link is None else _follow(progress, link)
 
 
 class ByCursor(Paging):
@@ -86,7 +95,10 @@ class ByCursor(Paging):
     def after(self, progress: Progress) -> Step | None:
         if (cursor := _position(self._next, progress)) is None:
             return None
-        return Step(with_parameters(self.first_url, {self._parameter: cursor}), is_numbered_cursor(cursor))
+        return Step(
+            with_parameters(self.first_url, {self._parameter: cursor}),
+            is_numbered_cursor(cursor, progress.first_rows),
+        )
 
 
 class ByNumber(Paging):
@@ -114,9 +126,9 @@ class ByNumber(Paging):
         return Step(self.url_at(number), True, has_ended)
 
 
-def _follow(reply: Reply, link: str) -> Step:
-    url = resolve(reply.url, link)
-    return Step(url, is_numbered_link(reply.url, url))
+def _follow(progress: Progress, link: str) -> Step:
+    url = resolve(progress.reply.url, link)
+    return Step(url, is_numbered_link(progress.reply.url, url, progress.first_rows))
 
 
 def _position(locator: Locator, progress: Progress) -> str | None:
