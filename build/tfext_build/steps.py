@@ -30,6 +30,7 @@ from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report
 from tfext_build.packages.lock import Lock, read_lock
 from tfext_build.packages.locking import lock_packages
+from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
 from tfext_build.packages.requirements import Requirement, parse_requirements
 from tfext_build.standalone.runtimes import choose_runtimes
@@ -134,6 +135,7 @@ def _prepare(
 
     # Packages, for the targets and for loading the sources on this machine
     index = Index(settings.wheels, settings.compile)
+    check_origins(inputs, requirements, index, stored)
     lock, targets = lock_packages(requirements, coverage, usage.made_pure, index, stored, report)
     listed.check_hashes(lock.wheels)
     shipped = {target: lock.wheels_for(target) for target in targets}

@@ -14,6 +14,7 @@ from tfext_build.inputs.sources import Input
 from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report, fetch_locked, install
 from tfext_build.packages.lock import Lock, Wheel, read_lock
+from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
 from tfext_build.packages.requirements import Requirement, parse_requirements
 from tfext_build.packages.wheels import changed_locally, folder_of, local_wheels
@@ -85,6 +86,7 @@ def import_path_for(
         locked = None if upgrade else read_lock(listed.lock_path)
     from_files = read_requirement_files(requirement_files)
     wanted = sorted({*wanted, *from_files.requirements})
+    check_origins([source], wanted, index, locked)
     found = wheels_here(wanted, host_target(), index, report, locked, upgrade)
     from_files.check_hashes(found)
     return import_path(found)

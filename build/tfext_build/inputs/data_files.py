@@ -54,7 +54,8 @@ class Collector:
             )
         if not found:
             raise BuildError(
-                f"{script}: include {quote(pattern)} matches no file. Paths start at its folder."
+                f"{script}: include {quote(pattern)} matches no file. Paths start at its folder.\n"
+                "If the program only looks for an optional file, such as .env, create an empty one."
             )
         return found
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +63,9 @@ def _fix(error: SyntaxError | ValueError, is_for_older_python: bool) -> str:
         return "Fix it, and save it as UTF-8"
     if _PYTHON_2.search((error.text or "")[:500]):
         return "It looks like a Python 2 script, and an archive runs on Python 3. Port it first"
-    return "Fix it"
+    return "Fix it. If it needs a later Python than {}.{}, install tfext for that one".format(
+        *sys.version_info
+    )
 
 
 def imports(module: ast.AST, package: str = "") -> Iterator[str]:

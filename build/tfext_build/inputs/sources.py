@@ -65,6 +65,7 @@ class Input:
     )  # dotted names, with the modules of tfext that they lead to
 
     # The rest is for a user's file.
+    uv_settings: dict[str, Any] = field(default_factory=dict)  # [tool.uv] in its script block
     root: Path = Path()  # the nearest folder that holds all its files
     files: Tree = field(default_factory=dict)  # by their paths below the root
     whole: list[str] = field(default_factory=list)  # patterns below the root: includes and local packages
@@ -90,9 +91,16 @@ class Input:
         return sorted(self.standard_names.keys() - _LOADED_FIRST) if self.is_script else []
 
     def root_from(self, archive: Path) -> str | None:
-        """The root's path from the archive's folder, or None if they are on different drives."""
+        """The root's path from the archive's folder, or None if they are on different drives.
+
+        It goes through the links that the program was named by, since those decide what lies above the program.
+        """
+        folder = Path(os.path.realpath(archive)).parent
+        depth = len(Path(self.main_name).parts)
         try:
-            return Path(os.path.relpath(self.root, Path(os.path.realpath(archive)).parent)).as_posix()
+            as_named = os.path.relpath(Path(self.location, *[os.pardir] * depth), archive.absolute().parent)
+            is_same = Path(os.path.realpath(os.path.normpath(folder / as_named))) == self.root
+            return Path(as_named if is_same else os.path.relpath(self.root, folder)).as_posix()
         except ValueError:
             return None
 
@@ -191,7 +199,9 @@ def _read_declarations(path: Path) -> tuple[Input, list[str]]:
         raise BuildError(f'{path}: requires-python takes a range, like ">=3.11".') from None
     # tfext itself is copied in, and a package of that name on an index is not this one.
     requirements = [r for r in block.dependencies if not re.match(r"(?i)\s*tfext\s*($|[^\w.-])", r)]
-    return Input(str(path.absolute()), requirements, toml.parts_in(tool), requires_python), tool.include
+    source = Input(str(path.absolute()), requirements, toml.parts_in(tool), requires_python)
+    source.uv_settings = uv if isinstance(uv := block.tool.get("uv"), dict) else {}
+    return source, tool.include
 
 
 def _add_imports(source: Input, imported: set[str]) -> None:

@@ -38,7 +38,7 @@ class UvConfig:
     def added_indexes(self) -> list[Table]:
         """Those that uv searches for every package, ahead of the default one."""
         urls = os.environ.get("UV_EXTRA_INDEX_URL", "").split()
-        urls += [url for table in self.tables for url in _list(table.get("extra-index-url"))]
+        urls += [url for table in self.tables for url in as_list(table.get("extra-index-url"))]
         searched = [index for index in self._indexes() if not (index.get("explicit") or index.get("default"))]
         return [*searched, *({"url": url} for url in urls)]
 
@@ -48,7 +48,7 @@ class UvConfig:
         for entry in os.environ.get("UV_INDEX", "").split():
             name, _, url = entry.partition("=")
             declared.append({"name": name, "url": url} if url and ":" not in name else {"url": entry})
-        declared += [_table(index) for table in self.tables for index in _list(table.get("index"))]
+        declared += [as_table(index) for table in self.tables for index in as_list(table.get("index"))]
         names = []
         for index in declared:
             if "name" not in index or index["name"] not in names:
@@ -58,12 +58,12 @@ class UvConfig:
 
 def read_uv_config() -> UvConfig:
     if chosen := os.environ.get("UV_CONFIG_FILE"):  # read even under UV_NO_CONFIG
-        files = [_read(Path(os.environ.get("UV_WORKING_DIR", ""), chosen))]
+        files = [read_toml(Path(os.environ.get("UV_WORKING_DIR", ""), chosen))]
     elif is_on(os.environ.get("UV_NO_CONFIG")):
         files = []
     else:
-        files = [_project_settings(), *map(_read, _user_and_system_files())]
-    return UvConfig([*(_table(file.get("pip")) for file in files), *files])
+        files = [_project_settings(), *map(read_toml, _user_and_system_files())]
+    return UvConfig([*(as_table(file.get("pip")) for file in files), *files])
 
 
 def _project_settings() -> Table:
@@ -91,8 +91,12 @@ def _project_settings() -> Table:
     found = re.search(r"Found workspace configuration at:? `?(.+\.toml)", log)
     if not found:
         return {}
-    document = _read(Path(found[1]))
-    return _table(_table(document.get("tool")).get("uv")) if found[1].endswith("pyproject.toml") else document
+    document = read_toml(Path(found[1]))
+    return (
+        as_table(as_table(document.get("tool")).get("uv"))
+        if found[1].endswith("pyproject.toml")
+        else document
+    )
 
 
 def _user_and_system_files() -> list[Path]:
@@ -117,16 +121,16 @@ def _text(path: Path) -> str:
         return ""
 
 
-def _read(path: Path) -> Table:
+def read_toml(path: Path) -> Table:
     try:
         return toml.parse(_text(path), str(path))
     except BuildError:  # uv reports a damaged uv.toml itself
         return {}
 
 
-def _table(value: object) -> Table:
+def as_table(value: object) -> Table:
     return value if isinstance(value, dict) else {}
 
 
-def _list(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []

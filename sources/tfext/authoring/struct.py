@@ -78,8 +78,9 @@ def _checking(cls: type, assign: Any) -> Any:
             check_values(fields, values, from_query=False)
             assign(self, **values)
             for name, field in fields.items():
-                if name not in values and field.default is NO_DEFAULT:  # a function has made it
-                    _check_value(name, field, getattr(self, name, None), from_query=False)
+                value = getattr(self, name, None)
+                if value is not values.get(name, field.default):  # a factory or __post_init__ has made it
+                    _check_value(name, field, value, from_query=False)
         except Mismatch as mismatch:
             name, *inner = mismatch.path
             raise SourceError(f"{cls.__name__} field {name}: {': '.join([*inner, str(mismatch)])}.") from None

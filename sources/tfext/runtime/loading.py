@@ -46,7 +46,10 @@ def choose_source(names: list[str], wanted: str | None) -> str:
 def _import_file(path: str) -> Any:
     import importlib.util
 
+    from tfext.runtime.program.outer_frames import hide_frames_outside
+
     add_site_builtins()
+    hide_frames_outside(path)
     name = os.path.basename(path).removesuffix(".py")
     # A file may well be called queue.py or secrets.py. It must not replace that module for others.
     if not name.isidentifier() or name in sys.modules or importlib.util.find_spec(name):

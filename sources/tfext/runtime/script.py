@@ -13,6 +13,7 @@ from tfext.runtime import worker
 from tfext.runtime.failures import unread_failures
 from tfext.runtime.failures.explain import explain
 from tfext.runtime.loading import add_site_builtins
+from tfext.runtime.program.outer_frames import hide_frames_outside
 from tfext.runtime.supervisor import supervise, write_all
 
 TIMEOUT_VARIABLE = "TFEXT_TIMEOUT_SECONDS"
@@ -39,7 +40,7 @@ def answer(path: str, arguments: list[str], prepare: Callable[[], None]) -> byte
             raise SystemExit(1) from None
         raise SystemExit(0)
 
-    finished = supervise(work, None, seconds, TIMEOUT_VARIABLE)
+    finished = supervise(work, None, seconds, TIMEOUT_VARIABLE, spares_background=True)
     if finished.status:
         # For a script, stderr is how it explains a failure.
         already_shown = debugging() or "TFEXT_SHOW_OUTPUT" in os.environ
@@ -101,6 +102,7 @@ def _fail_at_exit_on_unread() -> Callable[[], None]:
 def run_as_main(path: str, arguments: list[str]) -> None:
     """As `python path` would. runpy would put the old `__main__` back while threads still use the new."""
     add_site_builtins()
+    hide_frames_outside(path)
     sys.argv[:] = [path, *arguments]
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     if sys.stdin:

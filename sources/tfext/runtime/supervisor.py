@@ -36,8 +36,17 @@ class Finished:
         return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)}){hint}"
 
 
-def supervise(work: Callable[[], object], query: bytes | None, seconds: float, setting: str) -> Finished:
-    """`work` must end its process. Where forking is not safe, the command runs again and reads `query`."""
+def supervise(
+    work: Callable[[], object],
+    query: bytes | None,
+    seconds: float,
+    setting: str,
+    spares_background: bool = False,
+) -> Finished:
+    """`work` must end its process. Where forking is not safe, the command runs again and reads `query`.
+
+    With `spares_background`, a worker that succeeds keeps the children that have let go of its streams, such as a tunnel.
+    """
     if os.environ.pop(_WORKER_VARIABLE, None):
         work()
     stdout, worker_stdout = os.pipe()
@@ -76,6 +85,7 @@ def supervise(work: Callable[[], object], query: bytes | None, seconds: float, s
         over.set()
 
     threads: list[threading.Thread] = []
+    is_spared = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.stack_size(_THREAD_STACK)
     try:
@@ -86,10 +96,13 @@ def supervise(work: Callable[[], object], query: bytes | None, seconds: float, s
         ):
             threads.append(_start(task))
         in_time = over.wait(seconds)
+        if spares_background and in_time and len(finished.stdout) <= limits.RESULT_BYTES:
+            is_spared = finished.status == 0 and all(map(_ends_soon, threads))
     except KeyboardInterrupt:
         raise SourceError("Interrupted.") from None
     finally:
-        kill_tree(pid, search=not over.is_set() or len(finished.stdout) > limits.RESULT_BYTES)
+        if not is_spared:
+            kill_tree(pid, search=not over.is_set() or len(finished.stdout) > limits.RESULT_BYTES)
         for thread in threads:
             thread.join(_DRAIN_SECONDS)  # a daemon that got away may hold the pipe for ever
         if lifeline:
@@ -127,6 +140,11 @@ def _start(task: Callable[[], None]) -> threading.Thread:
     except RuntimeError:
         raise limits.out_of_resources() from None
     return thread
+
+
+def _ends_soon(thread: threading.Thread) -> bool:
+    thread.join(_DRAIN_SECONDS / 2)
+    return not thread.is_alive()
 
 
 def _read_result(descriptor: int, finished: Finished, over: threading.Event) -> None:

@@ -1,6 +1,8 @@
 import ast
 import zipfile
+from pathlib import Path
 
+import botocore
 import pytest
 
 from rigs import tools
@@ -8,7 +10,8 @@ from rigs.archives import CLOUDFRONT, HERE_ONLY, build, write
 from rigs.processes import failure_of, result_of, run_archive, succeeds, tfext
 from rigs.terminal import Terminal
 from rigs.terraform import Terraform
-from tfext.aws.packaging.services import services_in
+from tfext.aws.packaging.services import choose_services, services_in
+from tfext.family import Program
 from tfext_build.archive.zipapp import read_manifest
 from tfext_build.terraform import hcl
 
@@ -158,3 +161,19 @@ def test_services_are_found_in_the_code(code, names, uncertain):
 )
 def test_what_cannot_work_fails_the_build(flags, cause):
     assert cause in failure_of(tfext("build", write("old.py", OLD_SCRIPT), *flags, "-o", "a.pyz", *HERE_ONLY))
+
+
+@pytest.mark.parametrize(
+    ("code", "keeps_all"),
+    [
+        ("open(os.path.dirname(botocore.__file__) + '/data/endpoints.json')", True),
+        ("importlib.resources.files('botocore.data')", True),
+        ("loader.load_data('endpoints')", True),
+        ("importlib.resources.files('templates'); print(botocore.__version__)", False),
+    ],
+)
+def test_code_that_reads_botocores_files_keeps_every_service(code, keeps_all):
+    wheels = [("botocore", Path(botocore.__file__).parents[1])]
+    assert (
+        choose_services([Program([ast.parse(code)], set(), set())], set(), wheels).kept is None
+    ) == keeps_all

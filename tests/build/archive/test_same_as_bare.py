@@ -1,7 +1,9 @@
 """Runs programs bare and from their archives, and compares what they print."""
 
 import json
+import os
 import shutil
+import signal
 import sys
 import textwrap
 from pathlib import Path
@@ -10,7 +12,7 @@ import pytest
 
 from rigs import tools
 from rigs.archives import HERE_ONLY, build, write
-from rigs.processes import failure_of, result_of, run, run_archive, succeeds, tfext
+from rigs.processes import failure_of, is_alive, result_of, run, run_archive, succeeds, tfext, wait_until
 from rigs.wheels import make_wheel
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
@@ -47,6 +49,10 @@ PROGRAMS = {
             "helper.py": "import sys\ndef caller(): return sys._getframe(1).f_code.co_filename\n"
             "def own(): return caller()"
         },
+    ),
+    "the outermost frame": (
+        "import helper\nshow(helper.outermost() == __file__)",
+        {"helper.py": "import inspect\ndef outermost(): return inspect.stack()[-1].filename"},
     ),
     "whole packages": (
         """
@@ -240,3 +246,33 @@ def test_a_source_reads_its_folder_while_it_is_imported():
     write("src/size.txt", "4")
     assert result_of(run_archive("out/a.pyz")) == {"size": "4"}
     assert '"size.txt"' in failure_of(run_archive(shutil.copy("out/a.pyz", "moved.pyz")))
+
+
+@pytest.mark.parametrize(
+    "links", [["scripts"], ["scripts", "a.pyz"], ["scripts/main.py", "scripts/a.pyz"]], ids=" ".join
+)
+def test_a_linked_program_sees_the_folder_of_its_link_and_runs_the_archives_code(here, links):
+    code = "import helper\nshow((HERE.parent / 'account').read_text(), helper.WORD)"
+    write("dev/scripts/main.py", HEAD + code)
+    write("dev/scripts/helper.py", "WORD = 'built'")
+    for name in ("dev", "prod"):
+        write(f"{name}/account", name)
+    for link in links:
+        Path("prod", link).parent.mkdir(exist_ok=True)
+        Path("prod", link).symlink_to(here / "dev" / link)
+    archive = links[1] if links[1:] else "a.pyz"
+    build(archive, "scripts/main.py", *HERE_ONLY, cwd="dev" if links[1:] else "prod")
+    expected = result_of(run(sys.executable, "-B", here / "prod/scripts/main.py"))
+    write("dev/scripts/helper.py", "WORD = 'edited'")
+    assert result_of(run_archive(here / "prod" / archive)) == expected == {"values": "('prod', 'built')"}
+
+
+def test_a_background_process_lives_on_only_if_it_has_let_go_of_the_streams():
+    start = "subprocess.Popen(['sleep', '60'], stdout=stream, stderr=stream).pid"
+    archive = packaged(f"stream = eval(sys.argv[1])\nprint(json.dumps({{'pid': str({start})}}))", {})
+    holding, detached = (
+        int(result_of(run_archive(archive, s))["pid"]) for s in ("None", "subprocess.DEVNULL")
+    )
+    wait_until(lambda: not is_alive(holding), "the child to end", 10)
+    assert is_alive(detached)
+    os.kill(detached, signal.SIGKILL)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from rigs.archives import write
+from rigs.archives import HERE_ONLY, write
 from rigs.certificates import Authority
 from rigs.http import Reply, serving
+from rigs.processes import failure_of, succeeds, tfext
 from rigs.wheels import make_wheel
 from tfext_build.errors import BuildError
 from tfext_build.packages.index import Index, UvFailed
@@ -270,3 +271,30 @@ def test_pips_proxy_settings_beat_the_variables(indexes, setting):
     if "PIP_PROXY" in setting:  # so that only the proxy can answer
         indexes.set_up({"PIP_INDEX_URL": "http://127.0.0.1:9/pip"})
     assert indexes.searched() == {"pip"}
+
+
+PINNED = '[tool.uv.sources]\nGreeting = { index = "corp" }\n' + EXPLICIT.replace(
+    "[[index]]", "[[tool.uv.index]]"
+)
+
+
+def build_with(indexes, block):
+    lines = ['dependencies = ["greeting"]', *block.replace("URL", indexes.url).splitlines()]
+    write("main.py", "\n# ".join(["# /// script", *lines, "///"]) + "\nprint('{}')\n")
+    indexes.versions = {"pip": "9.0", "uv": "1.0"}
+    return tfext("build", "main.py", "-o", "a.pyz", *HERE_ONLY)
+
+
+@pytest.mark.parametrize(("block", "project"), [(IN_PYPROJECT, ""), (PINNED, ""), ("", PINNED)])
+def test_an_index_that_the_source_names_is_never_passed_over(indexes, block, project):
+    indexes.set_up({"pyproject.toml": PROJECT + project})
+    assert "which this build would not search" in failure_of(build_with(indexes, block))
+    assert indexes.asked == []
+    indexes.set_up({"UV_INDEX": "URL/uv/"})
+    succeeds(build_with(indexes, block))
+    assert "greeting-1.0" in Path("a.pyz.lock").read_text()
+
+
+def test_a_dependency_from_a_folder_is_not_taken_from_the_index(indexes):
+    block = '[tool.uv.sources]\ngreeting = { path = "../greeting" }'
+    assert "--with FILE.whl" in failure_of(build_with(indexes, block))

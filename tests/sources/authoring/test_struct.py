@@ -341,3 +341,14 @@ def test_names_in_quotes_work_on_every_python(here):
     for version in ("3.10", "3.15"):
         done = run_archive(archive, python=tools.python(version), query={"below": "[{}]"})
         assert result_of(done)["below"] == '[{"below":[{"below":null,"named":{}}],"named":{}}]'
+
+
+def test_a_value_that_post_init_sets_is_checked_too():
+    class Padded(Struct):
+        code: int
+
+        def __post_init__(self):
+            object.__setattr__(self, "code", f"{self.code:03}")
+
+    with pytest.raises(SourceError, match='Padded field "code"'):
+        Padded(code=7)

@@ -14,6 +14,11 @@ _MAKERS = (
     *("get_service_model", "get_service_data", "get_paginator_model", "get_waiter_model"),
 )
 _LISTS_SERVICES = {"get_available_services", "get_available_resources", "list_available_services"}
+# Each takes a package first, and leads to its files.
+_FINDS_FILES = (
+    *("files", "path", "open_text", "open_binary", "read_text", "read_binary", "get_data", "getfile"),
+    *("resource_filename", "resource_stream", "resource_string"),
+)
 _AWS_PACKAGES = ("boto3", "botocore", "tfext.aws")
 _TAKES_SERVICE_FROM_QUERY = "tfext.aws.list_operation.listing"
 # The services that a module of tfext calls.
@@ -74,9 +79,22 @@ def _removed_data_in(modules: Iterable[ast.Module]) -> str | None:
             for call in calls
         ):
             return "botocore's table of endpoints"
+        if any(map(_finds_botocores_files, ast.walk(module))):
+            return "botocore's own files"
         if "documentation" in words and words & {"service_model", "get_service_model", "operation_model"}:
             return "the documentation in botocore's models"
     return None
+
+
+def _finds_botocores_files(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute):
+        is_location = node.attr in ("__file__", "__path__", "__spec__") and "botocore" in ast.unparse(
+            node.value
+        )
+        return is_location or node.attr in ("BOTOCORE_ROOT", "BUILTIN_DATA_PATH")
+    if isinstance(node, ast.Call) and _called(node) in _FINDS_FILES and node.args:
+        return ast.unparse(node.args[0]).strip("'").partition(".")[0] == "botocore"
+    return isinstance(node, ast.alias) and node.name == "BOTOCORE_ROOT"
 
 
 def _other_user(wheels: Sequence[tuple[str, Path]]) -> str | None:

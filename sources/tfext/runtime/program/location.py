@@ -19,6 +19,7 @@ class Program(NamedTuple):
     entry: str  # where the archive was unpacked
     packed: str
     original: str | None  # None if the program is no longer there
+    real: str | None  # where the links to `original` lead; Python looks for a script's modules there
     folder: "Folder"
 
     @property
@@ -34,15 +35,20 @@ class Program(NamedTuple):
 def locate(archive: str, entry: str, depth: str, file: str, folder: "Folder") -> Program:
     """`file` is the program's path in the archive, sources/NUMBER/NAME, and lies below `entry` and `depth`."""
     sources, number, name = file.split("/", 2)
-    original = None
+    original = real = None
     if folder["origin"] is not None:
-        candidate = os.path.normpath(os.path.join(os.path.realpath(archive), os.pardir, folder["origin"]))
+        as_named, beside = (
+            os.path.normpath(os.path.join(path, os.pardir, folder["origin"]))
+            for path in (os.path.abspath(archive), os.path.realpath(archive))
+        )
         # Some folder is nearly always at that place, so only the program itself shows that it is the right one.
-        original = candidate if os.path.isfile(os.path.join(candidate, name)) else None
+        if os.path.isfile(main := os.path.join(beside, name)):
+            # If links lead to both the archive and the program, the bare program sees the folder of the links.
+            is_linked_too = os.path.realpath(os.path.join(as_named, name)) == os.path.realpath(main)
+            original, real = as_named if is_linked_too else beside, os.path.realpath(beside)
     entry = os.path.realpath(entry)
-    return Program(
-        name, entry, os.path.normpath(os.path.join(entry, depth, sources, number)), original, folder
-    )
+    packed = os.path.normpath(os.path.join(entry, depth, sources, number))
+    return Program(name, entry, packed, original, real, folder)
 
 
 def enter(program: Program) -> None:
@@ -77,4 +83,4 @@ def _show_folder(program: Program, in_child: bool) -> None:
         from tfext.runtime.program.original_folder import import_from_archive
 
         # A child may run a file of the folder that the build never saw, with modules of its own.
-        import_from_archive(program.shown, program.packed, allow_unpacked=in_child)
+        import_from_archive([program.shown, str(program.real)], program.packed, allow_unpacked=in_child)

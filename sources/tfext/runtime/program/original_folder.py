@@ -21,16 +21,17 @@ def copy_that_ran(path: str) -> str:
     return _copies.get(path, path)
 
 
-def import_from_archive(original: str, packed: str, allow_unpacked: bool) -> None:
-    """From now on, code that is asked for below `original` comes from the same place below `packed`."""
-    prefix = os.path.join(original, "")
+def import_from_archive(originals: list[str], packed: str, allow_unpacked: bool) -> None:
+    """From now on, code that is asked for below one of `originals` comes from the same place below `packed`."""
+    prefixes = [os.path.join(original, "") for original in dict.fromkeys(originals)]
 
     def copy_of(path: str) -> str | None:
         path = os.path.join(os.path.abspath(path), "")
-        if path.startswith(prefix) and os.path.exists(
-            copy := os.path.normpath(packed + os.sep + path[len(prefix) :])
-        ):
-            return copy
+        for prefix in prefixes:
+            if path.startswith(prefix) and os.path.exists(
+                copy := os.path.normpath(packed + os.sep + path[len(prefix) :])
+            ):
+                return copy
         return None
 
     def finder_for(folder: str) -> _Finder:
