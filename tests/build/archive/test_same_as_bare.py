@@ -181,6 +181,7 @@ LOOKS = [
     "glob.glob(f'{HERE}/teams/*')",
     "os.listdir(HERE)",
     "list(os.walk(HERE / 'teams'))",
+    "list(os.fwalk(HERE))",
     "(HERE / 'teams').is_dir()",
     "os.path.exists(HERE / '.env')",
     "os.access(HERE.parent / 'size.txt', os.R_OK)",

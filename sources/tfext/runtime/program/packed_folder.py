@@ -102,6 +102,8 @@ class _Guard:
                 self.check(rules.write, given[0])
         elif event in ("os.listdir", "os.scandir"):
             self.check(self._list_folder, given[0] or ".")
+        elif event == "os.fwalk" and given[4] is None:  # it lists by descriptor, which gets no names added
+            self.check(rules.glob, os.path.join(os.fsdecode(given[0]), "**"))
         elif event == "os.chdir":
             self.check(rules.read, given[0])
         elif event == "sqlite3.connect":
