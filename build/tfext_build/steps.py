@@ -32,7 +32,7 @@ from tfext_build.packages.lock import Lock, read_lock
 from tfext_build.packages.locking import lock_packages
 from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
-from tfext_build.packages.requirements import Requirement, parse_requirements
+from tfext_build.packages.requirements import Requirement, parse_requirements, with_needs_of_wheels
 from tfext_build.standalone.runtimes import choose_runtimes
 from tfext_build.targets import Target, host_target
 from tfext_build.terraform.module_files import Changes, apply_changes, module_changes
@@ -130,7 +130,7 @@ def _prepare(
     for version in settings.bytecode:
         find_interpreter(version)  # fails before the slow steps
     listed = read_requirement_files(settings.requirement_files)
-    requirements = sorted({*_requirements(settings, inputs), *listed.requirements})
+    requirements = with_needs_of_wheels([*_requirements(settings, inputs), *listed.requirements])
     usage = find_usage(inputs, requirements)
 
     # Packages, for the targets and for loading the sources on this machine

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from compatibility.comparing import PROGRAMS, breaks, comparable_description, json_of
-from rigs.processes import run_archive, succeeds
+from rigs.archives import HERE_ONLY, build, write
+from rigs.processes import result_of, run_archive, succeeds, tfext
+from rigs.wheels import make_wheel
 
 pytestmark = pytest.mark.slow
 EVERY_FIELD = {
@@ -85,3 +87,15 @@ def test_a_scope_keeps_its_attributes(old_archive, new_archive, aws):
     before, after = (json_of(run_archive(a, "scope-attributes")) for a in (old_archive, new_archive))
     assert sorted(before) == ["account_id", "client", "pages", "partition", "region"]
     assert breaks(before, after) == []
+
+
+def test_sources_in_a_wheel_get_pydantic_without_asking(real_wheels, here):
+    code = (
+        "from tfext import Query, source\nclass Options(Query):\n    size: int = 1\n"
+        "@source\ndef shared(query: Options): return {'size': query.size}"
+    )
+    wheel = make_wheel("wheels", "team", files={"team.py": code})
+    main = write("main.py", "import tfext\nfrom team import shared\n")
+    archive = build("a.pyz", main, "--with", wheel, *HERE_ONLY)
+    assert result_of(run_archive(archive, query={"size": "2"})) == {"size": "2"}
+    assert json_of(succeeds(tfext("run", main, "--with", wheel))) == {"size": "1"}

@@ -1,10 +1,7 @@
 """The files that each target runs from: pruned and audited wheels, tfext, and the user's own."""
 
-import ast
-import contextlib
 import json
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tfext.family import Family, Parts
@@ -12,7 +9,7 @@ from tfext.runtime.program.folder_record import record_path
 from tfext_build.contents.audit import audit
 from tfext_build.contents.prune import Pruned, Usage, prune
 from tfext_build.files import File, Tree, under
-from tfext_build.inputs import own_modules, scan
+from tfext_build.inputs import own_modules
 from tfext_build.inputs.sources import Input
 from tfext_build.packages.lock import Wheel
 from tfext_build.targets import Target
@@ -40,7 +37,7 @@ def make_trees(
 ) -> Trees:
     wheels = {wheel.file: wheel for listed in (*shipped.values(), *here.values()) for wheel in listed}
     pruned = {file: prune(wheel, parts, usage) for file, wheel in wheels.items()}
-    imports = usage.imports.union(*(_imports_of_tfext(found.files) for found in pruned.values()))
+    imports = usage.imports.union(*(own_modules.imports_in_wheel(found.files) for found in pruned.values()))
     own = under(
         "site-packages/", own_modules.runtime_files(imports, {wheel.name for wheel in wheels.values()})
     )
@@ -66,16 +63,3 @@ def make_trees(
         has_native_wheels=any(audited),
         has_native_files=sum(audit(own, target, "the included files") for target in shipped) > 0,
     )
-
-
-def _imports_of_tfext(files: Tree) -> Iterator[str]:
-    """A wheel may hold sources that a team shares."""
-    for path, file in files.items():
-        if (
-            path.endswith(".py")
-            and b"tfext" in file.data
-            and re.search(rb"(from|import) +tfext\b", file.data)
-        ):
-            with contextlib.suppress(SyntaxError, ValueError):
-                module = ast.parse(file.data)
-                yield from own_modules.imports_with_own([module], set(scan.imports(module)))

@@ -1,8 +1,10 @@
 """Which of tfext's own modules a source needs, and which packages those import."""
 
 import ast
+import contextlib
 import functools
 import importlib
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -45,6 +47,19 @@ def imports_with_own(code: Iterable[ast.Module], imported: set[str]) -> set[str]
     if {name.partition(".")[0] for name in imported} & _WITH_PYDANTIC and any(map(is_own, imported)):
         roots.add(_PYDANTIC_ADAPTER)
     return imported | closure(roots)
+
+
+def imports_in_wheel(files: Tree) -> Iterator[str]:
+    """The same for a wheel, which may hold sources that a team shares."""
+    for path, file in files.items():
+        if (
+            path.endswith(".py")
+            and b"tfext" in file.data
+            and re.search(rb"(from|import) +tfext\b", file.data)
+        ):
+            with contextlib.suppress(SyntaxError, ValueError):
+                module = ast.parse(file.data)
+                yield from imports_with_own([module], set(scan.imports(module)))
 
 
 def is_own(name: str) -> bool:
