@@ -32,7 +32,8 @@ from tfext_build.packages.lock import Lock, read_lock
 from tfext_build.packages.locking import lock_packages
 from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
-from tfext_build.packages.requirements import Requirement, parse_requirements, with_needs_of_wheels
+from tfext_build.packages.requirements import Requirement, parse_requirements
+from tfext_build.packages.shared_sources import likely_needs, needs_of_wheels
 from tfext_build.standalone.runtimes import choose_runtimes
 from tfext_build.targets import Target, host_target
 from tfext_build.terraform.module_files import Changes, apply_changes, module_changes
@@ -130,13 +131,19 @@ def _prepare(
     for version in settings.bytecode:
         find_interpreter(version)  # fails before the slow steps
     listed = read_requirement_files(settings.requirement_files)
-    requirements = with_needs_of_wheels([*_requirements(settings, inputs), *listed.requirements])
-    usage = find_usage(inputs, requirements)
+    declared = {*_requirements(settings, inputs), *listed.requirements}
 
     # Packages, for the targets and for loading the sources on this machine
     index = Index(settings.wheels, settings.compile)
-    check_origins(inputs, requirements, index, stored)
-    lock, targets = lock_packages(requirements, coverage, usage.made_pure, index, stored, report)
+    check_origins(inputs, sorted(declared), index, stored)
+    needs = likely_needs(inputs, stored)
+    for _ in range(2):  # only the wheels can tell what the sources in them need
+        requirements = sorted(declared | needs)
+        usage = find_usage(inputs, requirements)
+        lock, targets = lock_packages(requirements, coverage, usage.made_pure, index, stored, report)
+        needs = needs_of_wheels(inputs, lock.wheels)
+        if declared | needs == {*requirements}:
+            break
     listed.check_hashes(lock.wheels)
     shipped = {target: lock.wheels_for(target) for target in targets}
     lock.runtimes = [runtime.origin for runtime in runtimes]

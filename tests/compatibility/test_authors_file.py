@@ -98,4 +98,7 @@ def test_sources_in_a_wheel_get_pydantic_without_asking(real_wheels, here):
     main = write("main.py", "import tfext\nfrom team import shared\n")
     archive = build("a.pyz", main, "--with", wheel, *HERE_ONLY)
     assert result_of(run_archive(archive, query={"size": "2"})) == {"size": "2"}
+    assert (
+        "Resolving" not in succeeds(tfext("build", main, "--with", wheel, "-o", archive, *HERE_ONLY)).stderr
+    )
     assert json_of(succeeds(tfext("run", main, "--with", wheel))) == {"size": "1"}

@@ -16,7 +16,8 @@ from tfext_build.packages.install import Report, fetch_locked, install
 from tfext_build.packages.lock import Lock, Wheel, read_lock
 from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
-from tfext_build.packages.requirements import Requirement, parse_requirements, with_needs_of_wheels
+from tfext_build.packages.requirements import Requirement, parse_requirements
+from tfext_build.packages.shared_sources import needs_of_wheels
 from tfext_build.packages.wheels import changed_locally, folder_of, local_wheels
 from tfext_build.targets import Target, host_target
 
@@ -85,9 +86,11 @@ def import_path_for(
         index = Index(wheels or listed.wheels, listed.compile)
         locked = None if upgrade else read_lock(listed.lock_path)
     from_files = read_requirement_files(requirement_files)
-    wanted = with_needs_of_wheels([*wanted, *from_files.requirements])
+    wanted = sorted({*wanted, *from_files.requirements})
     check_origins([source], wanted, index, locked)
     found = wheels_here(wanted, host_target(), index, report, locked, upgrade)
+    if needs := needs_of_wheels([source], found) - {*wanted}:
+        found = wheels_here(sorted({*wanted, *needs}), host_target(), index, report, locked, upgrade)
     from_files.check_hashes(found)
     return import_path(found)
 

@@ -96,27 +96,41 @@ class Input:
         It goes through the links that the program was named by, since those decide what lies above the program.
         """
         folder = Path(os.path.realpath(archive)).parent
-        depth = len(Path(self.main_name).parts)
+        named = os.path.abspath(Path(self.location, *[os.pardir] * len(Path(self.main_name).parts)))
         try:
-            as_named = os.path.relpath(Path(self.location, *[os.pardir] * depth), archive.absolute().parent)
-            is_same = Path(os.path.realpath(os.path.normpath(folder / as_named))) == self.root
-            return Path(as_named if is_same else os.path.relpath(self.root, folder)).as_posix()
+            by_links = os.path.relpath(named, archive.absolute().parent)
+            leads_there = Path(os.path.realpath(os.path.normpath(folder / by_links))) == self.root
+            has_links = Path(named) != self.root
+            return Path(
+                by_links if has_links and leads_there else os.path.relpath(self.root, folder)
+            ).as_posix()
         except ValueError:
             return None
 
     def files_from(self, archive: Path) -> Tree:
         """Its files, by the paths of their originals from the archive's folder. Empty if no path leads there."""
-        root = self.root_from(archive)
+        root = self.is_file and self.root_from(archive)
         return {posixpath.normpath(f"{root}/{name}"): file for name, file in self.files.items() if root}
 
 
 def read_inputs(settings: Settings) -> list[Input]:
     outputs = (settings.output, settings.lock_path)
-    read = (read_input(source, settings.folder, outputs) for source in settings.sources)
+    named = (_behind_links(source, settings) for source in settings.sources)
+    read = (read_input(source, settings.folder, outputs) for source in named)
     inputs = list({source.location: source for source in read}.values())
     if len(inputs) > 1 and (script := next((i for i in inputs if i.is_script), None)):
         raise BuildError(f"{script.location} is a plain script, which needs an archive to itself.")
     return inputs
+
+
+def _behind_links(source: str, settings: Settings) -> str:
+    """Folders that link to both a program and its archive share that archive, so it must name none of them."""
+    named = settings.folder / source, settings.output
+    if not all(path.is_symlink() for path in named):
+        return source
+    program, archive = (Path(os.path.realpath(path)) for path in named)
+    is_same_layout = os.path.relpath(program, archive.parent) == os.path.relpath(named[0], named[1].parent)
+    return str(program) if is_same_layout else source
 
 
 def read_input(source: str, folder: Path = Path(), outputs: Sequence[Path] = ()) -> Input:

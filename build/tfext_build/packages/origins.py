@@ -34,17 +34,23 @@ def check_origins(
         path = Path(source.location)
         declared = [(path, url) for url in _indexes_for_all(source.uv_settings)]
         declared += _pinned_indexes(path, source.uv_settings, wanted)
-        if project := next(
-            (p for folder in path.parents if (p := folder / "pyproject.toml").is_file()), None
-        ):
-            settings = as_table(as_table(read_toml(project).get("tool")).get("uv"))
+        for project, settings in _projects_of(path):
             declared += _pinned_indexes(project, settings, wanted)
         for file, url in declared:
-            if _place(url) not in _searched():
+            if _place(url) not in _searched_first():
                 raise BuildError(
-                    f"{file} names the package index {quote(url)}, which this build would not search.\n"
+                    f"{file} names the package index {quote(url)}, which this build would not search first.\n"
                     "Set UV_INDEX to it, or add it to a uv.toml as an [[index]] that is not explicit."
                 )
+
+
+def _projects_of(path: Path) -> Iterator[tuple[Path, Table]]:
+    """The nearest pyproject.toml, and that of any workspace around it, each with its [tool.uv]."""
+    files = filter(Path.is_file, (folder / "pyproject.toml" for folder in path.parents))
+    for number, file in enumerate(files):
+        settings = as_table(as_table(read_toml(file).get("tool")).get("uv"))
+        if number == 0 or "workspace" in settings:
+            yield file, settings
 
 
 def _indexes_for_all(settings: Table) -> list[str]:
@@ -67,13 +73,13 @@ def _pinned_indexes(file: Path, settings: Table, wanted: set[str]) -> Iterator[t
                 yield file, url
 
 
-def _searched() -> set[tuple[str, str]]:
+def _searched_first() -> set[tuple[str, str]]:
     uv, pip = read_uv_config(), read_pip_settings()
     urls = [_PUBLIC, *(url for table in uv.tables for url in _indexes_for_all(table))]
     urls += [str(index.get("url")) for index in uv.added_indexes]
     urls += [os.environ.get(name, "") for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL")]
-    if not uv.replaces_default_index:
-        urls += f"{pip.get('index-url', '')} {pip.get('extra-index-url', '')}".split()
+    if not (uv.replaces_default_index or pip.get("extra-index-url")):  # among pip's, the best version wins
+        urls.append(pip.get("index-url", ""))
     return set(map(_place, urls))
 
 

@@ -1,6 +1,5 @@
 """Requirements as the resolver reads them, and as a lock may record them."""
 
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,7 @@ from packaging.utils import canonicalize_name
 
 from tfext.errors import quote
 from tfext_build.errors import BuildError
-from tfext_build.files import File, sha256
-from tfext_build.inputs import own_modules
+from tfext_build.files import sha256
 
 
 @dataclass(frozen=True, order=True)
@@ -26,20 +24,6 @@ class Requirement:
 
 def parse_requirements(texts: Iterable[str], folder: Path = Path()) -> list[Requirement]:
     return sorted({_parse(text.strip(), folder) for text in texts})
-
-
-def with_needs_of_wheels(given: Iterable[Requirement]) -> list[Requirement]:
-    """Adds the packages that tfext needs for the sources in local wheels, as it does for a source file."""
-    found = {*given}
-    for url in [
-        urlsplit(r.text.partition(" @ ")[2].partition(" ;")[0].strip()) for r in found if r.is_direct
-    ]:
-        if url.scheme == "file" and zipfile.is_zipfile(path := url2pathname(url.path)):
-            with zipfile.ZipFile(path) as wheel:
-                code = {name: File(wheel.read(name)) for name in wheel.namelist() if name.endswith(".py")}
-            modules = set(filter(own_modules.is_own, own_modules.imports_in_wheel(code)))
-            found.update(parse_requirements(own_modules.requirements_of(modules)))
-    return sorted(found)
 
 
 def _parse(text: str, folder: Path) -> Requirement:

@@ -39,3 +39,16 @@ def _constant_list(node: Any) -> list[Any]:
     if node["type"] == "multi_select_list":
         return [child["value"] for child in node["children"] if child["type"] == "literal"]
     return node["value"] if node["type"] == "literal" and isinstance(node["value"], list) else []
+
+
+def written(value: Any) -> str:
+    """A text, a number or a boolean as a constant of JMESPath."""
+    if isinstance(value, int | float):
+        return f"`{str(value).lower()}`"
+    return f"'{value}'" if isinstance(value, str) else "`[]`"
+
+
+def look_alike(first: Any, second: Any) -> bool:
+    """Whether two values differ only in case or in type, as 'up' and 'UP' do, or '1' and `1`."""
+    one, other = written(first), written(second)
+    return one != other and one[1:-1].lower() == other[1:-1].lower()

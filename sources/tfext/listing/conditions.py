@@ -9,8 +9,7 @@ from jmespath.functions import Functions
 from jmespath.visitor import Options, TreeInterpreter
 
 from tfext.errors import quote, suggest
-from tfext.listing.comparisons import CONSTANTS, Comparison, comparison_in
-from tfext.listing.expressions import nodes_of
+from tfext.listing.comparisons import CONSTANTS, Comparison, comparison_in, look_alike, written
 
 _MOST_NEIGHBOURS = 200
 _OF_A_LIST = ("projection", "filter_projection", "flatten", "index_expression")
@@ -26,19 +25,21 @@ class Finding(NamedTuple):
 class Condition:
     """One of the tests that &&, || and ! join. Each is watched alone, so that none hides another."""
 
-    def __init__(self, tree: Any, passes_when: bool) -> None:
+    def __init__(self, tree: Any, passes_when: bool, spellings: set[str]) -> None:
         self._tree, self._passes_when = tree, passes_when
         self._has_dropped = False
         # Nodes are known by their ids. These fields have been in no item so far.
         self.unseen = {id(node): node["value"] for node in _required_fields(tree)}
         self.looked_among: dict[int, set[str]] = {}  # the names that were there instead
+        self.spellings = spellings  # of every constant in the expression, which may allow for several
         self.vouched: set[int] = set()
+        self.enums: set[int] = set()  # comparisons of a field that has one spelling for each value
         self._advice: dict[int, str] = {}
         # What is still to be shown by some item, with what has spoken against it.
         self.open: dict[tuple[int, str], Finding | None] = dict.fromkeys(_questions(tree))
 
     def insist(self, field: Any, advice: str) -> None:
-        if any(node is field for node in nodes_of(self._tree)):
+        if any(node is field for node in _own_nodes(self._tree)):
             self.unseen[id(field)], self._advice[id(field)] = field["value"], advice
 
     def observe(self, item: Any, functions: Functions | None, passed: bool) -> None:
@@ -123,10 +124,13 @@ class _Watcher(TreeInterpreter):
             problem = f"compares a value of type {kind} with another kind, which is never equal."
             fix = f"Write it like {CONSTANTS[kind][1]}. If its type varies, compare to_string(FIELD)."
             self._doubt(node, f"type {number}", Finding(problem, fix))
-        elif kind and _written(value)[1:-1].lower() == _written(constant)[1:-1].lower():
-            problem = f"compares with {_written(constant)}, and the items hold {_written(value)}, which is never equal."
-            fix = f"Write {_written(value)}. If you mean what you wrote, compare to_string(FIELD)."
-            self._doubt(node, f"{'case' if is_same_kind else 'type'} {number}", Finding(problem, fix, True))
+        elif kind and look_alike(value, constant) and written(value) not in self._condition.spellings:
+            problem = f"compares with {written(constant)}, and the items hold {written(value)}, which is never equal."
+            fix = f"Write {written(value)}. If you mean what you wrote, compare to_string(FIELD)."
+            is_certain = id(node) in self._condition.enums
+            self._doubt(
+                node, f"{'case' if is_same_kind else 'type'} {number}", Finding(problem, fix, is_certain)
+            )
 
     def _settle(self, node: Any, question: str) -> None:
         self._condition.open.pop((id(node), question), None)
@@ -136,17 +140,27 @@ class _Watcher(TreeInterpreter):
             self._condition.open[id(node), question] = finding
 
 
-def conditions_in(node: Any, passes_when: bool = True) -> Iterator[Condition]:
+def conditions_in(node: Any, spellings: set[str], passes_when: bool = True) -> Iterator[Condition]:
     if node["type"] in ("and_expression", "or_expression", "not_expression"):
         for child in node["children"]:
-            yield from conditions_in(child, passes_when != (node["type"] == "not_expression"))
+            yield from conditions_in(child, spellings, passes_when != (node["type"] == "not_expression"))
     else:
-        yield Condition(node, passes_when)
+        yield Condition(node, passes_when, spellings)
+
+
+def _own_children(node: Any) -> list[Any]:
+    """Without the test of a filter, which has conditions of its own."""
+    children = [child for child in node["children"] if isinstance(child, dict)]
+    return children[:2] if node["type"] == "filter_projection" else children
+
+
+def _own_nodes(tree: Any) -> list[Any]:
+    return [tree, *(node for child in _own_children(tree) for node in _own_nodes(child))]
 
 
 def _questions(tree: Any) -> Iterator[tuple[int, str]]:
     """Whether what is indexed is ever a list, and whether each constant has the type and the case of any value."""
-    for node in nodes_of(tree):
+    for node in _own_nodes(tree):
         if node["type"] in _OF_A_LIST:
             yield id(node), "list"
         elif comparison := _watched_comparison(node):
@@ -164,7 +178,7 @@ def _watched_comparison(node: Any) -> Comparison | None:
 
 def _required_fields(node: Any) -> Iterator[Any]:
     """The fields that have no default from not_null() or from || and a constant."""
-    kind, children = node["type"], [child for child in node["children"] if isinstance(child, dict)]
+    kind, children = node["type"], _own_children(node)
     if kind == "field" and node["value"] != "null":  # people write == null, and it works
         yield node
     has_default = (kind == "function_expression" and node["value"] == "not_null") or (
@@ -172,13 +186,6 @@ def _required_fields(node: Any) -> Iterator[Any]:
     )
     for child in [] if has_default else children:
         yield from _required_fields(child)
-
-
-def _written(value: Any) -> str:
-    """A text, a number or a boolean as a constant of JMESPath."""
-    if isinstance(value, int | float):
-        return f"`{str(value).lower()}`"
-    return f"'{value}'" if isinstance(value, str) else "`[]`"
 
 
 def _is_slip(name: str, neighbours: set[str]) -> bool:

@@ -4,14 +4,14 @@ JMESPath gives null for a misspelled field and false for a value of another type
 """
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from jmespath.functions import Functions
 from jmespath.visitor import Options, TreeInterpreter
 
 from tfext.errors import SourceError, note
-from tfext.listing.comparisons import comparison_in
+from tfext.listing.comparisons import comparison_in, written
 from tfext.listing.conditions import conditions_in, is_true
 from tfext.listing.expressions import Expression, nodes_of
 
@@ -21,22 +21,21 @@ class Filtering(Expression):
 
     def __init__(self, subject: str, text: str, functions: type[Functions] = Functions) -> None:
         super().__init__(subject, text, functions)
-        self._by_test = {id(test): list(conditions_in(test)) for test in self._tests(self.tree)}
+        comparisons = list(filter(None, map(comparison_in, nodes_of(self.tree))))
+        self.constants = [constant for comparison in comparisons for constant in comparison.constants]
+        spellings = set(map(written, self.constants))
+        self._by_test = {id(test): list(conditions_in(test, spellings)) for test in self._tests()}
         self._conditions = [condition for found in self._by_test.values() for condition in found]
         self._lock = threading.Lock()
-        for comparison in filter(None, map(comparison_in, nodes_of(self.tree))):
+        for comparison in comparisons:
             if comparison.side["type"] == "not_expression" and type(comparison.constants[0]) is not bool:
                 raise SourceError(
                     f"{subject} compares the outcome of ! with a constant, which is never equal.\n"
                     "Write FIELD != 'text', or put the comparison in brackets: !(FIELD == 'text')."
                 )
 
-    def _tests(self, node: Any) -> Iterator[Any]:
-        children = [child for child in node["children"] if isinstance(child, dict)]
-        if node["type"] == "filter_projection":
-            yield children.pop()
-        for child in children:
-            yield from self._tests(child)
+    def _tests(self) -> list[Any]:
+        return [node["children"][2] for node in nodes_of(self.tree) if node["type"] == "filter_projection"]
 
     def trust(self, fields: Iterable[Any]) -> None:
         """These nodes may be in no item, because the API's model has vouched for them."""
@@ -48,6 +47,11 @@ class Filtering(Expression):
         """This node must be in some item, whatever its test makes of a missing field."""
         for condition in self._conditions:
             condition.insist(field, advice)
+
+    def hold_to_case(self, comparison: Any) -> None:
+        """This node compares an enum, so a value in another case is a mistake whatever other items there are."""
+        for condition in self._conditions:
+            condition.enums.add(id(comparison))
 
     def _interpreter(self, functions: Functions | None) -> TreeInterpreter:
         return _Observer(self, functions) if self._by_test else super()._interpreter(functions)
@@ -73,8 +77,8 @@ class Where(Filtering):
     def __init__(self, text: str, functions: type[Functions] = Functions) -> None:
         super().__init__('Query field "where"', text, functions)
 
-    def _tests(self, node: Any) -> Iterator[Any]:
-        yield node
+    def _tests(self) -> list[Any]:
+        return [self.tree, *super()._tests()]
 
     def passes(self, item: Any, functions: Functions | None = None) -> bool:
         return is_true(self.search(item, functions))

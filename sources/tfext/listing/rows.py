@@ -3,6 +3,7 @@
 Paging must count that list. A page that a filter has emptied is not the end.
 """
 
+from collections.abc import Set
 from typing import Any
 
 from jmespath.visitor import TreeInterpreter
@@ -11,7 +12,7 @@ from tfext.errors import SourceError
 from tfext.listing.expressions import Expression, nodes_of
 
 _PROJECTIONS = ("projection", "filter_projection", "flatten")
-_ORDERING = {"sort", "sort_by", "reverse"}
+ORDERING = {"sort", "sort_by", "reverse"}
 _CUTTING = {"slice", "max", "max_by", "min", "min_by", "length", "sum", "avg", "join"}
 _CHAINS = ("subexpression", "pipe", "index_expression")
 
@@ -43,11 +44,10 @@ class Rows:
         return rows if isinstance(rows, list) else items
 
 
-def refuse_page_by_page(items: Expression, action: str, keeps_order: bool = False) -> None:
-    """For a list that turns out to have several pages. `keeps_order` if the items do not become keys."""
+def refuse_page_by_page(items: Expression, action: str, also: Set[str] = frozenset()) -> None:
+    """For a list that turns out to have several pages. `also` has further steps that it cannot take."""
     steps = _steps_on_list(items.tree)
-    is_ordered, is_indexed = bool(steps & _ORDERING), "index" in steps
-    if steps & _CUTTING or (is_ordered and is_indexed) or (keeps_order and (is_ordered or is_indexed)):
+    if steps & {*_CUTTING, *also} or (steps & ORDERING and "index" in steps):
         raise SourceError(
             f"{action} gave several pages, and items would sort, slice or count each alone.\n"
             "Give items the plain list, and do the rest with where, value_field or Terraform's functions."
@@ -58,6 +58,8 @@ def _steps_on_list(node: Any) -> set[str]:
     """The kinds of node and the functions that work on the whole list, and not on each of its elements."""
     children = node["children"][:1] if node["type"] in _PROJECTIONS else node["children"]
     own = node["value"] if node["type"] == "function_expression" else node["type"]
+    if own == "slice" and children in ([None, None, None], [None, None, -1]):  # it keeps every element
+        own = "reverse" if children[2] else "identity"
     below = [child for child in children if isinstance(child, dict) and child["type"] != "expref"]
     return {own}.union(*map(_steps_on_list, below))
 

@@ -263,6 +263,11 @@ def test_a_linked_program_sees_the_folder_of_its_link_and_runs_the_archives_code
         Path("prod", link).symlink_to(here / "dev" / link)
     archive = links[1] if links[1:] else "a.pyz"
     build(archive, "scripts/main.py", *HERE_ONLY, cwd="dev" if links[1:] else "prod")
+    if "scripts/main.py" in links:  # building through the links changes nothing for the other folders
+        before = Path("dev", archive).read_bytes()
+        assert (
+            build(here / "prod" / archive, "scripts/main.py", *HERE_ONLY, cwd="prod").read_bytes() == before
+        )
     expected = result_of(run(sys.executable, "-B", here / "prod/scripts/main.py"))
     write("dev/scripts/helper.py", "WORD = 'edited'")
     assert result_of(run_archive(here / "prod" / archive)) == expected == {"values": "('prod', 'built')"}

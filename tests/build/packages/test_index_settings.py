@@ -295,6 +295,13 @@ def test_an_index_that_the_source_names_is_never_passed_over(indexes, block, pro
     assert "greeting-1.0" in Path("a.pyz.lock").read_text()
 
 
+def test_a_workspaces_pin_holds_and_pips_extra_index_does_not_meet_it(indexes):
+    indexes.set_up(
+        {"pyproject.toml": PROJECT, "../pyproject.toml": WORKSPACE + PINNED, "PIP_EXTRA_INDEX_URL": "URL/uv"}
+    )
+    assert "would not search first" in failure_of(build_with(indexes, ""))
+
+
 def test_a_dependency_from_a_folder_is_not_taken_from_the_index(indexes):
     block = '[tool.uv.sources]\ngreeting = { path = "../greeting" }'
     assert "--with FILE.whl" in failure_of(build_with(indexes, block))

@@ -22,6 +22,8 @@ def either(field, items, test):
     [
         ("!IsDefault && !Tags[?Key == 'keep']", ["10.2.0.0/16"]),
         ("Tags[?Key == 'keep'] && contains(['available'], State)", ["10.1.0.0/16"]),
+        ("Tags[?Key == 'Keep' || Key == 'keep']", ["10.1.0.0/16"]),
+        ("IsDefault == 'true' || IsDefault == `true`", ["172.31.0.0/16"]),
         ("State == 'AVAILABLE'", "the items hold 'available'"),
         ("contains(['pending', 'availble'], State)", 'Did you mean "available"'),
         ("contains(Tags, 'keep')", "compares a structure"),
@@ -42,6 +44,10 @@ def test_a_filter_compares_rightly_or_is_refused(aws, field, test, outcome):
 
 def test_a_filter_in_items_may_name_a_new_value_or_a_key_that_nothing_has(aws, capfd):
     assert run(aws_list, **VPCS, items="Vpcs[?State == 'sleeping']") == {}
+    aws.client("ec2").create_vpc(
+        CidrBlock="10.1.0.0/16", TagSpecifications=[{"ResourceType": "vpc", "Tags": KEEP}]
+    )
+    assert run(aws_list, **VPCS, items="Vpcs[?Tags[?Value == 'YES']]") == {}
     aws.inject("GET /v1/apis", lambda call: answer(graphqlApis=[{"name": "a", "tags": {"team": "web"}}]))
     query = {"service": "appsync", "operation": "ListGraphqlApis", "key_field": "name"}
     assert run(aws_list, **query, items="graphqlApis[?tags.env == 'prod']") == {}
@@ -72,6 +78,18 @@ def test_items_cannot_cut_each_page_alone(aws):
     last, paged = "sort_by(Roles, &RoleName)[-1:]", {"MaxItems": 1}
     assert list(run(aws_list, **ROLES, items=last)) == ["b"]
     assert list(run(aws_list, **ROLES, items="sort_by(Roles, &RoleName)", parameters=paged)) == ["a", "b"]
+    for items, kept in (("Roles[::-1]", "ab"), ("Roles[?RoleName == 'b'] | [:1]", "b")):
+        assert "".join(run(aws_list, **ROLES, items=items, parameters=paged)) == kept
+    aws.client("iam").create_role(RoleName="c", AssumeRolePolicyDocument="{}")
+    with pytest.raises(SourceError, match="several pages"):
+        run(aws_list, **ROLES, items="[Roles[0]]", parameters={"MaxItems": 2})
     for items in (last, "[max_by(Roles, &RoleName)]", "[sort_by(Roles, &RoleName)[0]]"):
         with pytest.raises(SourceError, match="several pages"):
             run(aws_list, **ROLES, items=items, parameters=paged)
+
+
+def test_a_time_that_the_model_does_not_know_is_compared_as_an_instant(aws):
+    function = {"FunctionName": "a", "LastModified": "2030-01-01T09:30:00.000+0000"}
+    aws.inject("GET /2015-03-31/functions", lambda call: answer(Functions=[function]))
+    query = {"service": "lambda", "operation": "ListFunctions", "key_field": "FunctionName"}
+    assert run(aws_list, **query, where="LastModified < '2030-01-01T05:00:00-08:00'") == {"a": "a"}

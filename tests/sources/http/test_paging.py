@@ -358,3 +358,8 @@ def test_the_runs_own_token_never_reaches_the_result(lists):
     reply = as_json([{"name": "ci", "secret": TOKEN}])
     assert lists.read([reply], **query) == {"ci": "ci"}
     assert "holds the token of this run" in lists.error([reply], **query, value_field="@")
+
+
+def test_a_total_by_that_name_is_believed_over_another(lists):
+    reply = as_json({"all": ["a"], "total_filtered": 1, "total_count": 50})
+    assert list(lists.read([reply], paging="link", items="all", total="total_filtered")) == ["a"]

@@ -77,6 +77,7 @@ def test_giteas_lists_with_neither_link_nor_total_may_have_pages_or_none(gitea):
             other = {"owner": "acme", "repo": "repo-01", "index": number}
             gitea.post(f"/api/v1{issues}/1/dependencies", json=other).raise_for_status()
     assert names_in(gitea, f"{issues}/1/dependencies", key_field="title") == NAMES
+    assert names_in(gitea, f"{issues}/1/reactions") == names_in(gitea, "/repos/acme/repo-01/branches") == []
     assert "Go" in names_in(gitea, "/gitignore/templates", key_field=None)
 
 

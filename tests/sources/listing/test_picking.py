@@ -103,6 +103,11 @@ def test_a_field_that_none_has_gives_a_note_if_it_drops_nothing(where, capfd):
     assert '"archived", which no item has' in capfd.readouterr().err
 
 
+def test_a_negation_inside_a_filter_drops_nothing_either(capfd):
+    assert names("disks[?size && !encrypted]") == "b"
+    assert '"encrypted", which no item has' in capfd.readouterr().err
+
+
 def test_where_comes_before_the_key():
     assert run(machines, where="labels.team", key_field="labels.team", value_field="disks") == {
         "web": json.dumps([{"size": 9}], separators=(",", ":"))

@@ -5,8 +5,9 @@ import textwrap
 
 import pytest
 
-from rigs.archives import write
-from rigs.processes import failure_of, result_of, run
+from rigs import tools
+from rigs.archives import build, write
+from rigs.processes import failure_of, result_of, run, run_archive
 from tfext import SourceError, source, testing
 from tfext_build.host import commands
 from tfext_build.inputs.sources import read_input
@@ -28,6 +29,15 @@ async def in_executor():
     await asyncio.wait([asyncio.get_running_loop().run_in_executor(None, read, "b")])
 async def gathered(**options):
     await asyncio.gather(*map(read_later, "abc"), **options)
+async def in_thread():
+    with caught: await asyncio.to_thread(read, "b")
+async def gather_cancelled():
+    asyncio.gather(asyncio.sleep(60), asyncio.sleep(60)).cancel()
+async def shielded():
+    task = asyncio.create_task(read_later("b"))
+    asyncio.shield(task).cancel()
+    await asyncio.wait([task])
+    task.exception()
 def joined(worker):
     worker.start()
     worker.join()
@@ -59,6 +69,8 @@ UNREAD = {
     "task cancelled too late": "asyncio.run(tasks(lambda started: [task.cancel() for task in started]))",
     "first exception": "asyncio.run(tasks(len, return_when=asyncio.FIRST_EXCEPTION))",
     "future cancelled too late": "wait([future := ThreadPoolExecutor().submit(read, 'b')]); future.cancel()",
+    "cancelled after a timeout": "wait([future := ThreadPoolExecutor().submit(read, 'b')])\n"
+    "try: raise TimeoutError\nexcept TimeoutError: future.cancel()",
     "executor of a loop": "asyncio.run(in_executor())",
 }
 READ = {
@@ -77,6 +89,9 @@ READ = {
     "first exception": "asyncio.run(tasks(lambda all: [t.exception() for t in all], return_when='FIRST_EXCEPTION'))",
     "the rest cancelled after one": "wait(both := [ThreadPoolExecutor().submit(read, name) for name in 'bc'])\n"
     "try: both[0].result()\nexcept RuntimeError: both[1].cancel()",
+    "to_thread": "asyncio.run(in_thread())",
+    "gather cancelled": "asyncio.run(gather_cancelled())",
+    "shield": "asyncio.run(shielded())",
     "terminated": "(p := multiprocessing.Process(target=time.sleep, args=[60])).start(); p.terminate(); p.join(); p.close()",
     "closed": "joined(multiprocessing.Process(target=read, args='a')).close()",
     "daemon": "multiprocessing.Process(target=time.sleep, args=[60], daemon=True).start()",
@@ -119,6 +134,24 @@ def test_a_thread_that_exits_with_an_error_fails_the_run(running):
 @pytest.mark.parametrize("case", READ)
 def test_an_exception_that_was_read_is_no_failure(running, case):
     assert result_of(running(READ[case])) == {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["3.10", "3.14", "3.15"])
+def test_each_python_reads_and_drops_exceptions_in_its_own_way(here, version):
+    cases = {
+        name: lines
+        for name, lines in (UNREAD | {f"read {n}": c for n, c in READ.items()}).items()
+        if "asyncio" in lines or "ThreadPoolExecutor" in lines
+    }
+    script = write("subject.py", HEADER + "exec(sys.argv[1])\nprint('{}')")
+    archive = build("a.pyz", script)
+    failed = {
+        name
+        for name, lines in cases.items()
+        if run_archive(archive, lines, python=tools.python(version)).returncode
+    }
+    assert failed == cases.keys() & UNREAD.keys()
 
 
 @pytest.mark.parametrize("running", ["script"], indirect=True)

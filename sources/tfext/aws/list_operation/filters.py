@@ -5,7 +5,7 @@ from typing import Any
 
 from tfext.aws.list_operation.output_types import Kind, Walker, element_of, seconds_since_1970, type_of
 from tfext.errors import SourceError, suggest
-from tfext.listing.comparisons import CONSTANTS, comparison_in
+from tfext.listing.comparisons import CONSTANTS, comparison_in, look_alike
 from tfext.listing.filters import Filtering, Where
 
 # For each type of the model, the constants that it can equal, and one as JMESPath.
@@ -17,6 +17,8 @@ _CONSTANTS: dict[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(("structure", "map"), CONSTANTS["object"]),
     **dict.fromkeys(("integer", "long", "float", "double"), CONSTANTS["number"]),
 }
+_ORDERS = ("lt", "lte", "gt", "gte")
+_INSTANT = r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)"
 
 
 class FilterWalker(Walker):
@@ -43,12 +45,21 @@ class FilterWalker(Walker):
             return super().walk(node, given)
         sides = node["children"]
         kinds = [self._walk_side(side, given, is_right=side is sides[1]) for side in sides]
+        has_time = "timestamp" in map(type_of, kinds)
         if comparison:
             kind = kinds[sides.index(comparison.side)]
+            kind = element_of(kind) if comparison.is_of_elements else kind
+            if getattr(kind, "enum", None):
+                self._expression.hold_to_case(node)
             for constant in comparison.constants:
-                self._check_constant(constant, element_of(kind) if comparison.is_of_elements else kind)
+                if not any(look_alike(constant, other) for other in self._expression.constants):
+                    self._check_constant(constant, kind)
+            # The model does not know a time behind a function, or one that a service sends as text.
+            has_time |= node["value"] in _ORDERS and bool(
+                re.fullmatch(_INSTANT, str(comparison.constants[0]))
+            )
         # As text, an offset or a fraction of a second would sort wrongly.
-        if node["type"] == "comparator" and "timestamp" in map(type_of, kinds):
+        if node["type"] == "comparator" and has_time:
             sides[:] = [
                 {"type": "function_expression", "value": "epoch", "children": [side]} for side in sides
             ]
@@ -70,7 +81,7 @@ class FilterWalker(Walker):
             raise SourceError(
                 f"{self._subject} compares a {type_of(kind)} with another kind of value. Write it like {example}."
             )
-        if type_of(kind) == "timestamp":
+        if type_of(kind) == "timestamp" and constant:
             try:
                 seconds_since_1970(constant)
             except (ValueError, OverflowError):
@@ -90,5 +101,6 @@ class FilterWalker(Walker):
         import difflib
 
         return isinstance(self._expression, Where) or bool(
-            not re.search(r"[0-9]", unknown) and difflib.get_close_matches(unknown, choices, 1, cutoff=0.85)
+            not re.search(r"[0-9]", unknown)
+            and difflib.get_close_matches(unknown.lower(), list(map(str.lower, choices)), 1, cutoff=0.8)
         )

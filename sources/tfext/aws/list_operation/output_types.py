@@ -45,7 +45,7 @@ class Place(functions.Functions):
 
     @functions.signature({"types": ["string", "null"]})
     def _func_epoch(self, time: str | None) -> float | None:
-        return None if time is None else seconds_since_1970(time)
+        return seconds_since_1970(time) if time else None
 
 
 def seconds_since_1970(text: str) -> float:

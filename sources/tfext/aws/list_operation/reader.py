@@ -24,7 +24,7 @@ from tfext.aws.scope import Scope
 from tfext.errors import SourceError, join_names
 from tfext.listing.filters import Filtering
 from tfext.listing.picking import not_a_list
-from tfext.listing.rows import refuse_page_by_page
+from tfext.listing.rows import ORDERING, Rows, refuse_page_by_page
 
 _REFUSAL = re.compile(
     r"Denied|Unauthorized|Forbidden|Validation|Invalid(Param|Input|Request)|BadRequest|UnknownParam"
@@ -51,7 +51,7 @@ class Reader:
             raise SourceError(f"{operation.name} returns nothing. Choose another operation.")
         self.operation, self._allow_sensitive = operation, query.allow_sensitive
         self._name = f"{operation.service_model.service_name}:{operation.name}"
-        self._may_describe, self._list_paths = may_describe, _lists_of(operation)
+        self._may_describe = may_describe
         tokens = tokens_of(core, operation)
         self._paging = () if tokens.by_last_item else tokens.following
         self.is_listing = bool(items) or not may_describe or _is_listing(operation, bool(tokens.following))
@@ -87,16 +87,17 @@ class Reader:
         widened = [rule.parameter for rule in widenings_for(self.operation, request)]
         self._widened = widened or self._widened
         service, method = self.operation.service_model.service_name, xform_name(self.operation.name)
-        filled_pages = 0
+        lengths: list[int] = []  # of the first pages that hold something
         try:
             for page in widened_pages(self.operation, request, partial(scope.pages, service, method)):
                 if widened and self.is_listing:
                     self._unread.update(self._unread_lists(page))
                 self._check_whole(page, place)
-                filled_pages += any(jmespath.search(path, page) for path in self._list_paths)
-                if filled_pages > 1:
-                    refuse_page_by_page(self.items, self.operation.name, keeps_order=self._may_describe)
-                yield self._items_in(page, place)
+                items = self._items_in(page, place)
+                if len(lengths) < 2 and (length := self._length_of(page, items)):
+                    lengths.append(length)
+                    self._check_several_pages(lengths)
+                yield items
         except ClientError as error:
             if widened and _REFUSAL.search(error.response.get("Error", {}).get("Code", "")):
                 self._refused.append(error)
@@ -120,6 +121,20 @@ class Reader:
                 f"out. Join lists with [FIRST, SECOND][], or set the parameter {self._widened[0]} to choose."
             )
         return lines
+
+    def _length_of(self, page: dict[str, Any], items: list[Masked]) -> int:
+        """Of the page's longest list, or 0 if a filter in `items` passes nothing of it."""
+        if Rows(self.items).is_filtered and all(item.value is None for item in items):
+            return 0
+        return max((len(jmespath.search(path, page) or []) for path in _lists_of(self.operation)), default=0)
+
+    def _check_several_pages(self, lengths: list[int]) -> None:
+        if len(lengths) > 1:
+            # An index may lead into a wrapper that each page has once, as in Results[0].Values.
+            also = {"index"} if max(lengths) > 1 else set()
+            refuse_page_by_page(
+                self.items, self.operation.name, {"index", *ORDERING} if self._may_describe else also
+            )
 
     def _unread_lists(self, page: dict[str, Any]) -> set[str]:
         """The lists of a page that hold something and that `items` passes over."""

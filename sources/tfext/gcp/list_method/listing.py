@@ -37,7 +37,7 @@ def list_pairs(query: ListOptions) -> Iterator[tuple[Any, Any]]:
         for number, page in enumerate(session.pages(call, request, method.paging, method.signs_of_loss)):
             method.check_page(call, page)
             if number:
-                refuse_page_by_page(selection.picker.items, method.name)
+                refuse_page_by_page(selection.picker.items, method.name, {"index"})
             pairs += selection.pairs(page, place)
         return pairs
 

@@ -167,7 +167,9 @@ def _holds(test: str, reply: Reply) -> bool:
     headers = {name.lower(): value.strip() for name, value in reply.headers.items()}
     body = reply.body if isinstance(reply.body, dict) else None
     return bool(
-        Expression("A preset", test).search({"status": reply.status, "headers": headers, "body": body})
+        Expression("A preset", test).search(
+            {"status": reply.status, "headers": headers, "body": body, "is_null": reply.body is None}
+        )
     )
 
 

@@ -1,6 +1,6 @@
 """What is known of each API, as data.
 
-A `test` is JMESPath on a reply as {status, headers, body}, with the names of headers in lower case.
+A `test` is JMESPath on a reply as {status, headers, body, is_null}, with the names of headers in lower case.
 """
 
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ class Preset(NamedTuple):
     items: str | None = None
     envelope_field: str | None = None  # beside this field, a reply's only list holds the items
     total: str | None = None  # unlike a query's, a reply may lack it
-    empty_test: str | None = None  # for a failure that means an empty list
+    empty_test: str | None = None  # for a reply with no list that means an empty list
     omits_links: bool = False  # some lists have numbered pages but no Link, and perhaps no total
     caps: tuple[Cap, ...] = ()
 
@@ -122,6 +122,7 @@ PRESETS = {
         parameters={"limit": "50"},
         envelope_field="ok",
         total="header:X-Total-Count",
+        empty_test="""status == `200` && is_null && (headers."x-total-count" || '0') == '0'""",
         omits_links=True,
     ),
     "cloudflare": Preset(

@@ -36,7 +36,7 @@ class Doubts:
         return None
 
     def about_end(
-        self, progress: Progress, *, is_past_end: bool, has_total: bool, is_total_chosen: bool
+        self, progress: Progress, *, is_past_end: bool, has_total: bool, may_count_page: bool
     ) -> list[str]:
         """The signs that the list goes on, as it does when paging or next is wrong."""
         if is_past_end:  # some APIs name a next number for ever
@@ -46,7 +46,7 @@ class Doubts:
         sizes = self._sizes
         if has_total and progress.pages > 1:
             sizes = {}
-        elif has_total and not is_total_chosen:  # a chosen total may be just the first page's length
+        elif has_total and not may_count_page:  # a total such as "count" may be just the first page's length
             sizes = {place: size for place, size in sizes.items() if size.is_of_pages and place != '"pages"'}
         if larger := larger_sizes(sizes, progress.pages, progress.rows):
             signs += [*larger[:3], 'that count, and if it counts something else: total = "none"']

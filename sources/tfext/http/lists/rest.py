@@ -99,7 +99,7 @@ class _Reader:
             action = f"{self._action} (page {number})" if earlier else self._action
             may_be_past_end = only_confirms or (earlier and self._is_numbered)
             reply = self.api.send(action, url, may_refuse=_PAST_THE_END if may_be_past_end else ())
-            if not earlier and self.api.means_empty(reply):
+            if (not earlier or only_confirms) and self.api.means_empty(reply):
                 return _NO_PAGE, None
             if earlier and reply.status in _PAST_THE_END:
                 if not only_confirms:
@@ -173,7 +173,7 @@ class _Reader:
             progress,
             is_past_end=self._is_numbered and progress.is_empty and progress.pages > 1,
             has_total=self._has_total or self._query.total == "none",
-            is_total_chosen=self._query.total not in (None, "none"),
+            may_count_page=not re.search("(?i)total|^none$", self._query.total or "none"),
         ):
             style = self._query.paging or self._preset.paging
             raise SourceError(

@@ -156,11 +156,12 @@ def _mark_read(worker: object, *_: object, **__: object) -> None:
     _children.retract(worker)
 
 
-def _is_called_by_author(depth: int) -> bool:
-    """A library may cancel a worker to drop its failure. An author who cancels is only tidying up."""
-    frame = sys._getframe(depth + 1)
+def _is_only_tidying_up(worker: "Any", depth: int) -> bool:
+    """Whether the author cancels a worker that has ended. A library, or a handler of one failure, means to drop the rest."""
+    frame, handled = sys._getframe(depth + 1), sys.exc_info()[1]
     package = frame.f_globals.get("__name__", "").partition(".")[0]
-    return package not in sys.stdlib_module_names and "site-packages" not in frame.f_code.co_filename
+    is_author = package not in sys.stdlib_module_names and "site-packages" not in frame.f_code.co_filename
+    return is_author and worker.done() and (handled is None or type(handled).__name__ == "TimeoutError")
 
 
 def _watch_futures(module: "Any") -> None:
@@ -185,14 +186,14 @@ def _watch_futures(module: "Any") -> None:
 
     def cancelled(self: "Any") -> None:
         # map() cancels the rest when one of its exceptions reaches the author, but also when it is dropped.
-        handled = sys.exc_info()[1]
-        is_too_late = handled is None and self.done() and _is_called_by_author(2)
-        if not (is_too_late or isinstance(handled, GeneratorExit)):
+        if not (isinstance(sys.exc_info()[1], GeneratorExit) or _is_only_tidying_up(self, 2)):
             _mark_read(self)
 
     future.add_done_callback = add_done_callback
     _before(future, "result", _mark_read)
     _before(future, "exception", asked)
+    if hasattr(future, "_get_snapshot"):  # from Python 3.15 on, asyncio takes over an outcome with it
+        _before(future, "_get_snapshot", _mark_read)
     _before(future, "cancel", cancelled)
     _before(future, "set_exception", lambda self, exception: _record(self, "a future", exception))
 
@@ -247,21 +248,26 @@ def _watch_processes(module: "Any") -> None:
 
 
 def _watch_tasks(module: "Any") -> None:
-    log = module.BaseEventLoop.default_exception_handler
+    log, usual_task = module.BaseEventLoop.default_exception_handler, module.tasks.Task
 
     def unhandled(loop: object, context: "dict[str, Any]") -> None:
-        if context.get("exception") and context.keys() & {"future", "task", "handle"}:
-            _record(None, "an asyncio task", context["exception"])
+        # Python 3.14 reports a shielded task as soon as it fails, though the author may still read it.
+        is_early = "shielded future" in context.get("message", "")
+        if context.get("exception") and context.keys() & {"future", "task", "handle"} and not is_early:
+            _record_task(context["exception"])
             if _is_watching():  # the run's own message replaces the traceback
                 return
         log(loop, context)
 
-    class Task(module.tasks.Task):  # type: ignore[misc]
+    class LikeUsualTask(type):
+        def __instancecheck__(cls, thing: object) -> bool:
+            return isinstance(thing, usual_task) if cls is Task else super().__instancecheck__(thing)
+
+    class Task(usual_task, metaclass=LikeUsualTask):  # type: ignore[misc,valid-type]
         """asyncio takes both of these calls for a reading of the task's exception."""
 
         def cancel(self, *arguments: object, **keywords: object) -> object:
-            is_too_late = sys.exc_info()[1] is None and self.done() and _is_called_by_author(1)
-            return False if is_too_late else super().cancel(*arguments, **keywords)
+            return False if _is_only_tidying_up(self, 1) else super().cancel(*arguments, **keywords)
 
         def exception(self) -> object:
             is_only_waited_for = sys._getframe(1).f_code.co_name == "_on_completion"
@@ -272,6 +278,11 @@ def _watch_tasks(module: "Any") -> None:
     _before(module.BaseEventLoop, "run_forever", lambda loop: _loops.add(id(loop)))
 
 
+def _record_task(error: BaseException) -> None:
+    if type(error).__name__ != "CancelledError":  # a gather that was cancelled holds one
+        _record(None, "an asyncio task", error)
+
+
 def _is_watching() -> bool:
     """The methods stay wrapped after a run in a test's process, but the hook is put back."""
     return threading.excepthook.__module__ == __name__
@@ -279,11 +290,16 @@ def _is_watching() -> bool:
 
 def _collect_tasks() -> None:
     """asyncio reports a task's unread exception only when the task is freed."""
-    future = getattr(sys.modules["asyncio"], "Future", ())
+    future, stream = (
+        getattr(sys.modules["asyncio"], name, ()) for name in ("Future", "StreamReaderProtocol")
+    )
     gc.unfreeze()
-    for thing in gc.get_objects():
-        if issubclass(type(thing), future) and getattr(thing, "_log_traceback", False):
-            _record(None, "an asyncio task", thing.exception())
+    things = [thing for thing in gc.get_objects() if issubclass(type(thing), (future, stream))]
+    # A stream keeps a second copy of the error that its reader got.
+    copies = {id(getattr(thing, "_closed", None)) for thing in things}
+    for thing in things:
+        if getattr(thing, "_log_traceback", False) and id(thing) not in copies:
+            _record_task(thing.exception())
 
 
 _WATCHERS = {
