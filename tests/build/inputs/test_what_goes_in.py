@@ -124,7 +124,7 @@ def test_a_sibling_that_loses_to_the_standard_library_is_pointed_out():
         (b"raise ValueError, 'a'", "Python 2"),
         (b"os.chmod('a', 0755)", "Python 2"),
         (b"a = 'caf\xe9'", "UTF-8"),
-        (b"def", r"Fix it\.$"),
+        (b"def", r"Fix it\. If it needs a later Python"),
     ],
 )
 def test_a_file_that_does_not_parse_gets_the_advice_that_fits(code, advice):

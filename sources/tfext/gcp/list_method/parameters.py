@@ -129,7 +129,7 @@ class Parameters:
         api, named = document["name"], re.search(r"/locations/([^/:]+)", path)
         if api not in _REGIONAL_HOSTS or not named or (location := named[1]) == "global":
             return str(document["rootUrl"]).rstrip("/") + "/"
-        if not re.fullmatch(r"[a-z][a-z0-9-]*", location):
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", location):
             raise SourceError(
                 f"{api} keeps each location behind an address of its own, and {quote(location)} has none.\n"
                 'Name each of them in "locations".'
