@@ -29,7 +29,7 @@ from tfext_build.launcher import MANIFEST
 from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report
 from tfext_build.packages.lock import Lock, read_lock
-from tfext_build.packages.locking import lock_packages
+from tfext_build.packages.locking import lock_packages, notes_on_versions
 from tfext_build.packages.origins import check_origins
 from tfext_build.packages.requirement_files import read_requirement_files
 from tfext_build.packages.requirements import Requirement, parse_requirements
@@ -160,6 +160,7 @@ def _prepare(
     sources = source_entries(described, settings.output)
     parts = choose_parts(settings, inputs, lock)
     notes += [chosen.note for chosen in parts.values() if chosen.note]
+    notes += notes_on_versions(lock)
 
     report("Pruning and auditing")
     trees = make_trees(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from tfext.errors import join_names
 from tfext_build.inputs.coverage import Coverage
 from tfext_build.packages.index import Index
 from tfext_build.packages.install import Report, install
@@ -36,3 +37,17 @@ def lock_packages(
             if widened.is_pure(made_pure) and {*lock.pins} <= {*widened.pins}:
                 lock, targets = install(requirements, wider, index, widened, report), wider
     return lock, targets
+
+
+def notes_on_versions(lock: Lock) -> list[str]:
+    """Names each package whose version depends on the target, since two runners may then give two answers."""
+    targets: dict[str, dict[str, list[str]]] = {}
+    for wheel in lock.wheels:
+        targets.setdefault(wheel.name, {}).setdefault(wheel.version, []).extend(wheel.targets)
+    return [
+        f"{name} differs between targets: "
+        + "; ".join(f"{version} on {join_names(names, 2)}" for version, names in by_version.items())
+        + ". If they must agree, require one version, or narrow --target and --python."
+        for name, by_version in targets.items()
+        if len(by_version) > 1
+    ]

@@ -73,6 +73,21 @@ def test_an_older_version_is_taken_everywhere_when_the_newest_needs_a_newer_glib
     assert version("--glibc", "2.28", "--upgrade") == "2.0"
 
 
+def test_the_build_names_a_package_whose_version_depends_on_the_target(wheels):
+    def said(*flags):
+        command = ["build", "greeter.py", "-o", "a.pyz", *HERE_ONLY, "--target=macos-arm64", *flags]
+        done = succeeds(tfext(*command))
+        return " ".join((done.stdout + done.stderr).split())
+
+    make_wheel(wheels, "greeting", "1.0", "py3-none-manylinux2014_x86_64")
+    make_wheel(wheels, "greeting", "2.0", "py3-none-macosx_11_0_arm64")
+    for output in (said(), said()):  # the second comes from the lock
+        assert "greeting differs between targets: 1.0 on linux-x86_64/" in output
+        assert "; 2.0 on macos-arm64/" in output
+    make_wheel(wheels, "greeting", "2.0", "py3-none-manylinux2014_x86_64")
+    assert "differs" not in said("--upgrade")
+
+
 def test_no_wheel_for_a_target_names_both_and_the_ways_out(wheels):
     make_wheel(wheels, "greeting", tag="py3-none-manylinux2014_x86_64")
     message = failure_of(tfext("build", "greeter.py", "-o", "a.pyz", *HERE_ONLY, "--target", "linux-arm64"))
